@@ -1,0 +1,1 @@
+"""The normalized types that all tools' logs are turned into."""

@@ -1,0 +1,96 @@
+"""What a log tells of files, in terms that no longer depend on the tool."""
+
+from typing import Literal
+
+import msgspec
+
+Precision = Literal["bytes", "lf", "lines"]
+
+
+class Content(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A file's whole text, from `Changes.keep_content`."""
+
+    hash: str
+    precision: Precision = "bytes"
+    """`lf`: the tool may have turned CRLF into LF. `lines`: it may also have dropped a BOM or the final newline."""
+
+
+class Hunk(msgspec.Struct, omit_defaults=True):
+    lines: list[str]
+    """Each starts with " ", "-" or "+", and ends as it does in the file: with LF, CRLF or, at its end, nothing."""
+    start: int | None = None
+    """The number, from 1, of the first old line, where the log gives it."""
+    anchors: list[str] = []
+    """Lines to find first, in order, where it gives no number."""
+    at_end: bool = False
+
+
+class Range(msgspec.Struct, array_like=True):
+    """New text for a span. Lines and columns count from 1, columns in UTF-16 units, and the end is exclusive."""
+
+    start_line: int
+    start_column: int
+    end_line: int
+    end_column: int
+    text: str
+
+
+class Whole(msgspec.Struct, tag="whole"):
+    """The file was written, and the edit's `after` is its new content."""
+
+
+class Replace(msgspec.Struct, tag="replace", omit_defaults=True):
+    old: str
+    new: str
+    every: bool = False
+    shown: list[Hunk] = []
+    """The diff that the tool displayed. Its line numbers are right; its white space may not be."""
+
+
+class Patch(msgspec.Struct, tag="patch", omit_defaults=True):
+    hunks: list[Hunk]
+    style: Literal["unified", "envelope", "shown"] = "unified"
+    """`unified` is exact. `envelope` is `*** Begin Patch`, matched loosely. `shown` lost indentation and CRs."""
+
+
+class Ranges(msgspec.Struct, tag="ranges"):
+    batches: list[list[Range]]
+    """Applied one after another. All ranges of a batch refer to the text before it."""
+
+
+class Move(msgspec.Struct, tag="move"):
+    to: str
+
+
+class Delete(msgspec.Struct, tag="delete"):
+    """The file was removed."""
+
+
+class Seen(msgspec.Struct, tag="seen"):
+    """No change, only evidence: the file held the edit's `after`, or did not exist if that is None."""
+
+
+class Touched(msgspec.Struct, tag="touched"):
+    """The file changed, and the log does not say how."""
+
+
+Change = Whole | Replace | Patch | Ranges | Move | Delete | Seen | Touched
+
+
+class Edit(msgspec.Struct, omit_defaults=True):
+    """A change that succeeded, or a sighting of a file. The edits of one event apply in the order they are sent."""
+
+    key: str
+    event_key: str
+    """The event from which it holds: as a rule the `tool_use`."""
+    path: str
+    """Absolute where the log allows, else relative to the session's folder."""
+    change: Change
+    before: Content | None = None
+    after: Content | None = None
+    created: bool = False
+    """The log says that the file did not exist before."""
+    confirmed: bool = True
+    """False where the log does not say whether the edit worked."""
+    ts: str | None = None
+    """When it reached the disk, where the log knows better than the event's time."""

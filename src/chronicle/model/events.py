@@ -1,0 +1,107 @@
+"""What a session is made of: events, model calls, and the problems met while reading them."""
+
+import hashlib
+from datetime import UTC, datetime
+from typing import Literal
+
+import msgspec
+
+Kind = Literal["user", "assistant", "thinking", "tool_use", "tool_result", "notice"]
+ToolKind = Literal["edit", "shell", "read", "search", "web", "todo", "agent", "other"]
+NoticeKind = Literal["compaction", "interruption", "task", "error", "skipped", "info"]
+ProblemKind = Literal["unreadable", "repaired", "unfinished", "unknown"]
+
+
+class Event(msgspec.Struct, gc=False):
+    """One thing that was said or done."""
+
+    key: str
+    """Identity: unique in its session, the same on every read, and never reused for other content."""
+    kind: Kind
+    text: str | None = None
+    ts: str | None = None
+    """As `timestamp` returns it."""
+    notice: NoticeKind | None = None
+    tool_name: str | None = None
+    tool_kind: ToolKind | None = None
+    tool_input: str | None = None
+    """JSON, or raw text."""
+    tool_target: str | None = None
+    """What the call is about: the whole command, the path, the pattern, the URL or the task's description."""
+    tool_use_id: str | None = None
+    uuid: str | None = None
+    model: str | None = None
+    is_error: bool = False
+    exit_code: int | None = None
+    undone: bool = False
+    images: tuple[str, ...] = ()
+    """Hashes, from `Changes.keep_image`."""
+    fingerprint: int | None = None
+    """Equal in every log that holds a copy of this event, and in no other."""
+    original: bool = False
+    """The reader knows that this is no copy, so it is never taken for inherited."""
+
+
+class Tokens(msgspec.Struct, gc=False):
+    input: int = 0
+    """Uncached."""
+    output: int = 0
+    """Reasoning included."""
+    cache_read: int = 0
+    cache_write_5m: int = 0
+    """Or of no stated lifetime."""
+    cache_write_1h: int = 0
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write_5m + self.cache_write_1h
+
+
+class ModelCall(msgspec.Struct, gc=False):
+    """One request to a model. Sent again under the same key, it replaces the earlier counts."""
+
+    key: str
+    model: str
+    tokens: Tokens
+    ts: str | None = None
+    event_key: str | None = None
+    """An event that the call produced, else the last one before it. It ties the cost to a prompt."""
+    side: bool = False
+    """A compaction or other call off the main thread: it is paid for, but says nothing of the context's size."""
+    fingerprint: int | None = None
+    original: bool = False
+
+
+class Problem(msgspec.Struct, gc=False):
+    """A record or a log that could not be shown as it stands."""
+
+    kind: ProblemKind
+    file: str
+    line: int | None
+    cause: str
+    """For an `unknown` record, its type."""
+    raw: bytes | None = None
+
+
+def fingerprint(*parts: str | bytes | int | None) -> int:
+    """A hash that fits an SQLite integer."""
+    data = b"\0".join([part if isinstance(part, bytes) else str(part).encode() for part in parts])
+    return int.from_bytes(hashlib.blake2b(data, digest_size=8).digest(), signed=True)
+
+
+def timestamp(moment: str | float | datetime | None) -> str | None:
+    """ISO 8601 text, epoch milliseconds or a datetime as `2026-01-31T12:00:00.000Z`. None if it is no time."""
+    try:
+        if isinstance(moment, str):
+            parsed = datetime.fromisoformat(moment)
+            if len(moment) == 24 and moment[10::9] == "T." and moment[23] == "Z":
+                return moment
+            moment = parsed
+        elif not moment:
+            return None
+        elif not isinstance(moment, datetime):
+            moment = datetime.fromtimestamp(moment / 1000, UTC)
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    except (ValueError, OverflowError, OSError):
+        return None
+    return moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"

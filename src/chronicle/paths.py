@@ -1,0 +1,68 @@
+"""Paths as logs give them: of any system, or remote, whatever system Chronicle runs on."""
+
+import posixpath
+import re
+from urllib.parse import unquote
+
+_DRIVE = re.compile(r"(?:[\\/]{2}\?[\\/]|/)?([A-Za-z]):(?=[\\/]|$)")
+_URI = re.compile(r"([A-Za-z][\w+.-]+)://([^/]*)(.*)", re.DOTALL)
+_ROOT = re.compile(r"[A-Za-z][\w+.-]+://[^/]*|[A-Z]:(?=\\)|\\\\[^\\]+")
+
+
+def is_windows(path: str) -> bool:
+    return bool(_DRIVE.match(path)) or path.startswith("\\\\")
+
+
+def is_absolute(path: str) -> bool:
+    return path.startswith("/") or is_windows(path) or bool(_URI.match(path))
+
+
+def normalize(path: str) -> str:
+    """One spelling for each place: `/a/b`, `C:\\a\\b`, `\\\\host\\share` or `vscode-remote://host/a/b`."""
+    if uri := _URI.match(path):
+        scheme, host, rest = uri[1], unquote(uri[2]), unquote(uri[3]) or "/"
+        if scheme != "file":
+            return f"{scheme}://{host}{posixpath.normpath(rest)}"
+        path = rest if host in ("", "localhost") else f"\\\\{host}{rest}"
+    if drive := _DRIVE.match(path):
+        root, rest = f"{drive[1].upper()}:", path[drive.end() :]
+    elif path.startswith("\\\\"):
+        root, rest = "\\", path
+    else:
+        return posixpath.normpath(path)
+    return root + posixpath.normpath("/" + rest.replace("\\", "/").lstrip("/")).replace("/", "\\")
+
+
+def join(folder: str | None, path: str) -> str:
+    """`path` made absolute, if it is relative and the folder is known."""
+    return normalize(path if is_absolute(path) or not folder else f"{folder.removesuffix('/')}/{path}")
+
+
+def segments(path: str) -> list[str]:
+    """A normalized path's root (empty on POSIX), then its names."""
+    root = found[0] if (found := _ROOT.match(path)) else ""
+    return [root, *filter(None, path[len(root) :].split("\\" if is_windows(path) else "/"))]
+
+
+def from_segments(parts: list[str]) -> str:
+    separator = "\\" if is_windows(parts[0]) else "/"
+    return parts[0] + separator + separator.join(parts[1:])
+
+
+def ancestors(path: str) -> list[str]:
+    """A normalized absolute path and each folder above it, the longest first."""
+    parts = segments(path)
+    return [from_segments(parts[:length]) for length in range(len(parts), 0, -1)]
+
+
+def relative(path: str, folder: str) -> str | None:
+    """`path` from `folder`, with forward slashes, or None if it lies outside. Both must be normalized."""
+    inner, outer = segments(path), segments(folder)
+    fold = str.casefold if is_windows(folder) else str
+    if list(map(fold, inner[: len(outer)])) != list(map(fold, outer)):
+        return None
+    return "/".join(inner[len(outer) :])
+
+
+def name(path: str) -> str:
+    return segments(path)[-1] or path

@@ -1,0 +1,98 @@
+"""What a source is: it finds a tool's logs, lists their sessions, and reads them."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+import msgspec
+
+from chronicle.model.changes import Batch, Checkpoint
+
+
+class Log(msgspec.Struct, frozen=True):
+    """A file that holds one session or several. It is opened again only when one of these fields' stamps moves."""
+
+    path: str
+    beside: tuple[str, ...] = ()
+    """Other files and folders whose change is a change of this log, such as a `-wal`. They need not exist."""
+    context: dict[str, str] = {}
+    """What `find` learned elsewhere, such as a title from an index or the workspace's folder."""
+    database: bool = False
+    """It is read through `snapshot`."""
+
+
+class Listing(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A session as a scan sees it in one log."""
+
+    id: str
+    log: Log
+    cwds: tuple[str, ...] = ()
+    folder_key: str | None = None
+    label: str | None = None
+    message_estimate: int = 0
+    parent_id: str | None = None
+    scope: str = ""
+    """For an id that is unique only under something else, such as a short agent id: that something."""
+    modified_at: str | None = None
+    """The session's own last write. Only needed where that is not the log's."""
+    revision: str | None = None
+    """In a log of several sessions: any text that changes whenever this session does."""
+    part: str = ""
+    """Where one session runs on through several logs: a name that sorts them, and survives a move."""
+    richness: int = 0
+    """Where a session is stored twice, only the richest form is read. Of equals, the latest written."""
+    needs: tuple[str, ...] = ()
+    """Ids of sessions whose logs the tool needs to open this one. They can't be deleted."""
+    whole_file: bool = True
+    """The file holds this session and nothing else, so it may be deleted with it."""
+
+
+class Source(ABC):
+    """One tool. Its methods only ever read, and keep nothing between calls.
+
+    `scan` and `read` report a bad record as a `Problem` and go on. For a log that can't be read at all they raise
+    `LogError` or `OSError`.
+    """
+
+    key: ClassVar[str]
+    label: ClassVar[str]
+    hint: ClassVar[str] = ""
+    """Where the logs usually are, in a few characters for the wizard's tile."""
+    icon: ClassVar[str] = "terminal"
+    version: ClassVar[int] = 1
+    """Raise it when the reader gives other results, and every log is read again at the next sync."""
+    project_prefix: ClassVar[str | None] = None
+    """The `<tool>` in `<tool>-project:<hash>`, where it is not the key."""
+
+    @abstractmethod
+    def folders(self) -> list[Path]:
+        """Where the tool keeps its logs on this system. They need not exist."""
+
+    @abstractmethod
+    def find(self, folder: Path) -> Iterable[Log]:
+        """The logs in one of `folders`, or in a folder above or inside it. Opens none of them."""
+
+    @abstractmethod
+    def scan(self, log: Log) -> Iterable[Listing]:
+        """The sessions in a log, without parsing message bodies. Empty sessions are left out."""
+
+    @abstractmethod
+    def read(self, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
+        """What one session gained since `checkpoint`, or all of it. `parts` is one listing, unless `part` is used."""
+
+    def folder_keys(self, folder: str) -> Iterable[str]:
+        """Each `folder_key` that the tool would make of this folder, so that known folders can be tried."""
+        return ()
+
+    def resume_command(self, session_id: str) -> list[str] | None:
+        """The command that takes the session up again in the tool."""
+        return None
+
+
+def files_under(folder: Path, *suffixes: str, skip: Callable[[str], bool] | None = None) -> Iterator[str]:
+    """The files below `folder` whose names end so, in a fixed order. `skip` names folders to stay out of."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not (skip and skip(name)))
+        yield from (os.path.join(parent, name) for name in sorted(names) if name.endswith(suffixes))

@@ -1,0 +1,237 @@
+"""Reads append-only logs a line at a time, from a checkpoint, at the cost of one line for each bad one."""
+
+import io
+import os
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO, ClassVar, Generic, NamedTuple, TypeVar
+
+import msgspec
+import zstandard
+
+from chronicle.errors import LogError
+from chronicle.model.changes import Batch, Changes, Checkpoint, Position
+from chronicle.model.events import Event, Problem, ProblemKind, fingerprint
+from chronicle.sources.base import Listing
+from chronicle.sources.salvage import DECODE_ERRORS, cause_of, salvage_line
+
+MB = 1 << 20
+RECORD_LIMIT = 128 * MB
+BATCH_BYTES = 4 * MB
+PEEK_BYTES = 64 << 10
+DIGEST_BYTES = 1024
+SETTLED_SECONDS = 300  # after this long, a half-written last line is worth a report
+
+State = TypeVar("State", bound=msgspec.Struct)
+
+
+class LineReader(ABC, Generic[State]):
+    """Turns one session's lines into changes. All that it remembers from line to line goes in `state`.
+
+    The state is stored with every checkpoint, so it should stay small however long the log grows.
+    """
+
+    state_type: type[State]
+    record_limit: ClassVar[int] = RECORD_LIMIT
+
+    def __init__(self, parts: Sequence[Listing], state: bytes = b"") -> None:
+        self.parts = parts
+        self.listing = parts[0]
+        self.state = msgspec.msgpack.decode(state, type=self.state_type) if state else self.state_type()
+        self.changes = Changes()
+        self.inline: dict[str, Changes] = {}
+        self.problems: list[Problem] = []
+        self.line_number = 0
+
+    @abstractmethod
+    def take(self, line: bytes) -> None:
+        """Add one record to `changes`.
+
+        Decode it before changing anything: if that raises, the line is salvaged and offered again, or reported.
+        """
+
+    def begin(self, listing: Listing) -> None:
+        """Called before the first line of each part."""
+
+    def finish(self) -> None:
+        """Called before each batch is handed over, even an empty one: the place to fill in `changes.facts`."""
+
+    def report(self, kind: ProblemKind, cause: str, raw: bytes | None = None) -> None:
+        self.problems.append(Problem(kind, self.listing.log.path, self.line_number, cause, raw))
+
+    def unknown(self, record_type: str, line: bytes) -> None:
+        """Keep a record of a type that this reader has not met, for `doctor` to count."""
+        self.report("unknown", record_type, line)
+
+    def take_or_salvage(self, line: bytes) -> None:
+        try:
+            self.take(line)
+        except DECODE_ERRORS as error:
+            self._salvage(line, cause_of(error))
+
+    def _salvage(self, line: bytes, cause: str) -> None:
+        records, lost = salvage_line(line)
+        for record in records:
+            try:
+                self.take(record)
+            except DECODE_ERRORS as error:
+                lost, cause = True, cause_of(error)
+        if lost:
+            self.report("unreadable", cause, line)
+        elif b"\0" in line:
+            self.report("repaired", "NUL bytes were dropped")
+        elif len(records) > 1:
+            self.report("repaired", f"{len(records)} records shared the line")
+
+    def skip_oversized(self, size: int) -> None:
+        cause = f"A record of {size // MB} MB was skipped: the limit is {self.record_limit // MB} MB."
+        self.report("unreadable", cause)
+        key = f"skipped:{self.listing.part}:{self.line_number}"
+        self.changes.events.append(Event(key, "notice", cause, notice="skipped"))
+
+    def hand_over(self, positions: list[Position], from_start: bool) -> Batch:
+        self.finish()
+        checkpoint = Checkpoint(positions, msgspec.msgpack.encode(self.state))
+        batch = Batch(self.changes, self.inline, self.problems, checkpoint, from_start)
+        self.changes, self.inline, self.problems = Changes(), {}, []
+        return batch
+
+    @classmethod
+    def read(cls, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
+        """Read the parts as one log. It starts over if what was read before has changed."""
+        if not (checkpoint and _can_resume(parts, checkpoint.positions)):
+            checkpoint = Checkpoint()
+        reader = cls(parts, checkpoint.state)
+        done = checkpoint.positions[:-1]
+        resumed = checkpoint.positions[-1] if checkpoint.positions else None
+        from_start = resumed is None
+        for listing in parts[len(done) :]:
+            reader.listing = listing
+            if not resumed:
+                reader.begin(listing)
+            for position in reader._read_part(resumed or Position(listing.part, 0, 0, 0)):
+                yield reader.hand_over([*done, position], from_start)
+                from_start = False
+            done, resumed = [*done, position], None
+
+    def _read_part(self, start: Position) -> Iterator[Position]:
+        """Take the lines after `start`, pausing after each batch's worth and at the end."""
+        path = self.listing.log.path
+        offset, lines = start.offset, start.lines
+        with open_log(path) as file:
+            head, tail = _edges(file, offset)
+            pause_at = offset + BATCH_BYTES
+            while line := file.readline(MB):
+                self.line_number = lines + 1
+                size, ending = len(line), line
+                if line[-1] != 10:
+                    line, size, ending = _rest_of_line(file, line, path, offset, self.record_limit)
+                    if ending[-1] != 10 and not _is_whole(line):
+                        if time.time() - os.path.getmtime(path) > SETTLED_SECONDS and line.strip(b"\0 \t\r") != b"":
+                            self.report("unfinished", "the log ends in the middle of a record", line)
+                        break
+                if size > self.record_limit:
+                    self.skip_oversized(size)
+                else:
+                    self.take_or_salvage(line)
+                if offset < DIGEST_BYTES:
+                    head += line[: DIGEST_BYTES - offset]
+                tail = ending[-DIGEST_BYTES:] if size >= DIGEST_BYTES else (tail + ending)[-DIGEST_BYTES:]
+                offset += size
+                lines += ending[-1] == 10
+                if offset >= pause_at:
+                    line = ending = b""  # a huge line need not stay in memory during the pause
+                    yield Position(start.part, offset, lines, fingerprint(head, tail))
+                    pause_at = offset + BATCH_BYTES
+        yield Position(start.part, offset, lines, fingerprint(head, tail))
+
+
+@contextmanager
+def open_log(path: str, buffer: int = 256 << 10) -> Iterator[IO[bytes]]:
+    """A log's bytes, decompressed if its name ends in `.zst`."""
+    with open(path, "rb", buffering=buffer) as file:
+        if not path.endswith(".zst"):
+            yield file
+            return
+        try:
+            stream = zstandard.ZstdDecompressor().stream_reader(file, read_size=16 << 10, read_across_frames=True)
+            yield io.BufferedReader(stream)  # type: ignore[type-var]
+        except zstandard.ZstdError as error:
+            raise LogError(f"damaged Zstandard data: {error}") from error
+
+
+def _advance(file: IO[bytes], count: int) -> None:
+    if file.seekable():
+        file.seek(count, os.SEEK_CUR)
+        return
+    while count > 0 and (chunk := file.read(min(count, MB))):
+        count -= len(chunk)
+
+
+def _edges(file: IO[bytes], offset: int) -> tuple[bytes, bytes]:
+    """The first and last bytes before `offset`, which is where the file is left."""
+    head = file.read(min(offset, DIGEST_BYTES))
+    gap = max(offset - 2 * DIGEST_BYTES, 0)
+    _advance(file, gap)
+    return head, (head + file.read(offset - len(head) - gap))[-DIGEST_BYTES:]
+
+
+def _rest_of_line(file: IO[bytes], first: bytes, path: str, offset: int, limit: int) -> tuple[bytes, int, bytes]:
+    """A long or unfinished line, its size and its last bytes. Past the limit only its start is returned.
+
+    It is measured first and read again after, so that an oversized record is never held in memory.
+    """
+    size, ending = len(first), first[-DIGEST_BYTES:]
+    while ending[-1] != 10 and size >= MB and (chunk := file.readline(MB)):
+        size, ending = size + len(chunk), (ending + chunk[-DIGEST_BYTES:])[-DIGEST_BYTES:]
+    if size == len(first) or size > limit:
+        return first, size, ending
+    with open_log(path) as again:
+        _advance(again, offset)
+        return again.read(size), size, ending
+
+
+def _is_whole(line: bytes) -> bool:
+    """Whether a last line lacks only its newline, as when an editor saved the file."""
+    records, lost = salvage_line(line) if line.rstrip(b"\0 \t\r").endswith(b"}") else ([], True)
+    return bool(records) and not lost
+
+
+def _can_resume(parts: Sequence[Listing], positions: list[Position]) -> bool:
+    if not positions or [part.part for part in parts[: len(positions)]] != [position.part for position in positions]:
+        return False
+    for listing, position in zip(parts, positions, strict=False):
+        with open_log(listing.log.path, DIGEST_BYTES) as file:
+            if fingerprint(*_edges(file, position.offset)) != position.digest:
+                return False
+            if position is not positions[-1] and b"\n" in file.readline(MB):
+                return False  # an earlier part has grown
+    return True
+
+
+class Peek(NamedTuple):
+    """The ends of a log, cut anywhere. In a small log they are the same bytes; in a compressed one too."""
+
+    head: bytes
+    tail: bytes
+    size: int
+
+    def estimate(self, marker: bytes = b"\n") -> int:
+        """How often `marker` is likely to occur in the whole log."""
+        sample = len(self.head) + len(self.tail)
+        return round((self.head.count(marker) + self.tail.count(marker)) * self.size / sample) if sample else 0
+
+
+def peek(path: str) -> Peek:
+    """The first and last 64 KB of a log: all that a scan may read."""
+    with open_log(path, buffer=0) as file:
+        head = file.read(PEEK_BYTES)
+        if len(head) < PEEK_BYTES:
+            return Peek(head, head, len(head))
+        if not file.seekable():
+            return Peek(head, head, max(PEEK_BYTES, 5 * os.path.getsize(path)))  # logs shrink about fivefold
+        size = file.seek(0, os.SEEK_END)
+        file.seek(size - PEEK_BYTES)
+        return Peek(head, file.read(PEEK_BYTES), size)
