@@ -157,7 +157,7 @@ def open_log(path: str, buffer: int = 256 << 10) -> Iterator[IO[bytes]]:
             return
         try:
             stream = zstandard.ZstdDecompressor().stream_reader(file, read_size=16 << 10, read_across_frames=True)
-            yield io.BufferedReader(stream)  # type: ignore[type-var]
+            yield io.BufferedReader(stream)
         except zstandard.ZstdError as error:
             raise LogError(f"damaged Zstandard data: {error}") from error
 
