@@ -1,0 +1,50 @@
+"""What VS Code and the editors built on it have in common: their folders, workspaces and URIs."""
+
+from pathlib import Path
+from urllib.parse import quote
+
+import msgspec
+import platformdirs
+
+from chronicle import paths
+from chronicle.errors import LogError
+from chronicle.sources.documents import read_document
+
+
+class Uri(msgspec.Struct, frozen=True, gc=False):
+    """A URI as the editor stores it. Its `fsPath` and `external` are only caches, and often absent."""
+
+    scheme: str = "file"
+    authority: str = ""
+    path: str = ""
+
+    def location(self) -> str:
+        """The normalized path, or the URI of a place on another machine."""
+        return paths.normalize(f"{self.scheme}://{quote(self.authority)}/{quote(self.path.removeprefix('/'))}")
+
+
+class _Workspace(msgspec.Struct):
+    folder: str | None = None
+    workspace: str | None = None
+
+
+_WORKSPACE = msgspec.json.Decoder(_Workspace)
+
+
+def user_folder(product: str) -> Path:
+    """The `User` folder of a product such as `Code` or `Cursor` on this system."""
+    return platformdirs.user_config_path(product, appauthor=False, roaming=True) / "User"
+
+
+def workspace_folder(storage_dir: Path) -> str | None:
+    """The folder that `workspaceStorage/<id>` belongs to. With several roots, that of the `.code-workspace` file."""
+    try:
+        opened = read_document(storage_dir / "workspace.json", _WORKSPACE)
+    except (OSError, LogError):
+        return None
+    if opened.folder:
+        return paths.normalize(opened.folder)
+    # A workspace that was never saved has its file among the editor's own data, which is no project.
+    if opened.workspace and opened.workspace.endswith(".code-workspace"):
+        return paths.join(paths.normalize(opened.workspace), "..")
+    return None
