@@ -1,0 +1,74 @@
+/** What a view shows while it loads, when it has nothing, and when it fails. */
+import i18next from "i18next";
+import { CircleAlert, type LucideIcon, SearchX } from "lucide-react";
+import type { ReactNode } from "react";
+import { useTranslation } from "react-i18next";
+import { ApiError } from "../api/client";
+import { Button, LinkButton } from "./Button";
+import { Spinner } from "./Spinner";
+import styles from "./States.module.css";
+
+export function explain(error: Error) {
+  return error instanceof ApiError ? error.message : i18next.t("ui:unreachable");
+}
+
+export function Loading({ label }: { label?: string }) {
+  const { t } = useTranslation("ui");
+  return (
+    <div role="status" className={styles.loading}>
+      <Spinner size={16} />
+      {label ?? t("loading")}
+    </div>
+  );
+}
+
+interface EmptyStateProps {
+  icon: LucideIcon;
+  title: string;
+  description?: ReactNode;
+  /** The buttons that lead on. */
+  children?: ReactNode;
+}
+
+export function EmptyState({ icon: Icon, title, description, children }: EmptyStateProps) {
+  return (
+    <div className={styles.state}>
+      <span className={styles.emblem}>
+        <Icon size={20} />
+      </span>
+      <h2>{title}</h2>
+      {description && <p>{description}</p>}
+      {children && <div className={styles.actions}>{children}</div>}
+    </div>
+  );
+}
+
+export function NotFound({ description }: { description?: string }) {
+  const { t } = useTranslation("ui");
+  return (
+    <EmptyState icon={SearchX} title={t("notFound")} description={description}>
+      <LinkButton to="/">{t("goHome")}</LinkButton>
+    </EmptyState>
+  );
+}
+
+export function ErrorState({ error, onRetry }: { error: Error; onRetry?: () => void }) {
+  const { t } = useTranslation("ui");
+  if (error instanceof ApiError && error.status === 404) return <NotFound description={error.message} />;
+  return (
+    <div role="alert" className={styles.alert}>
+      <EmptyState icon={CircleAlert} title={t("failed")} description={explain(error)}>
+        {onRetry && <Button onClick={() => onRetry()}>{t("retry")}</Button>}
+      </EmptyState>
+    </div>
+  );
+}
+
+export function InlineError({ error }: { error: Error | null }) {
+  if (!error) return null;
+  return (
+    <p role="alert" className={styles.inline}>
+      {explain(error)}
+    </p>
+  );
+}
