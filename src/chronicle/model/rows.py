@@ -43,6 +43,8 @@ class Session(msgspec.Struct):
     source: str
     file_path: str
     cwd: str | None
+    worktree: str | None
+    """A label, where the session ran in a linked worktree of its project."""
     project_id: int
     project_name: str
     parent_id: str | None

@@ -1,0 +1,37 @@
+"""What sessions and projects are called."""
+
+import re
+
+from chronicle import paths
+from chronicle.errors import InvalidError
+
+LONGEST_NAME = 200
+LONGEST_TITLE = 120
+
+_VIRTUAL = re.compile(r"([\w.-]+)-project:(\w+)")
+
+
+def one_line(text: str, length: int = LONGEST_TITLE) -> str:
+    line = " ".join(text[: 10 * length].split())
+    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def session_title(name: str | None, summary: str | None, first_prompt: str | None, session_id: str) -> str:
+    return name or one_line(summary or "") or one_line(first_prompt or "") or session_id
+
+
+def is_virtual(project_key: str) -> bool:
+    """Whether the key stands in for a folder that is not known."""
+    return bool(_VIRTUAL.fullmatch(project_key))
+
+
+def project_name(key: str) -> str:
+    virtual = _VIRTUAL.fullmatch(key)
+    return f"{virtual[1]}-project:{virtual[2][:8]}" if virtual else paths.name(key)
+
+
+def given_name(name: str | None) -> str | None:
+    """A name as the user typed it, tidied. None takes the name away."""
+    if name and len(name) > LONGEST_NAME:
+        raise InvalidError(f"A name can have up to {LONGEST_NAME} characters, and this one has {len(name)}.")
+    return " ".join((name or "").split()) or None

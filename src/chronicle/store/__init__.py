@@ -1,0 +1,1 @@
+"""The archive: its schema, its migrations and all SQL."""

@@ -1,0 +1,120 @@
+"""Opens the archive, and lends each thread its own connection."""
+
+import json
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from chronicle.config import data_dir
+from chronicle.errors import ChronicleError
+from chronicle.store import schema
+
+Bindings = Sequence[Any] | Mapping[str, Any]
+DatabaseError = apsw.Error
+
+BUSY_PAUSE = 0.002  # short, to get in between two commits of a running import
+BUSY_SECONDS = 120
+
+
+class Archive:
+    """Chronicle's database. Any number of threads and processes may use it at once."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.path = (folder or data_dir()) / "chronicle.db"
+        self._local = threading.local()
+        try:
+            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not self.path.exists():
+                self.path.touch(mode=0o600)
+            schema.refuse_if_foreign(self.path)
+            schema.bring_up_to_date(self.connection, self.path)
+        except OSError as error:
+            raise ChronicleError(f"Can't use {self.path}: {error.strerror}. {schema.ELSEWHERE}") from error
+        except DatabaseError as error:
+            raise explain(error, self.path) from error
+
+    @property
+    def connection(self) -> apsw.Connection:
+        connection: apsw.Connection | None = getattr(self._local, "connection", None)
+        if connection is None:
+            connection = self._local.connection = apsw.Connection(str(self.path), statementcachesize=300)
+            connection.set_busy_handler(_wait_for_lock)
+            connection.execute("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL")
+            connection.pragma("journal_size_limit", 64 << 20)
+        return connection
+
+    def close(self) -> None:
+        """Close the calling thread's connection."""
+        if connection := self._local.__dict__.pop("connection", None):
+            connection.close()
+
+    def execute(self, sql: str, bindings: Bindings = ()) -> Iterator[Any]:
+        return self.connection.execute(sql, bindings)  # type: ignore[arg-type]
+
+    def execute_many(self, sql: str, rows: Iterable[Bindings]) -> None:
+        self.connection.executemany(sql, rows)  # type: ignore[arg-type]
+
+    def rows(self, sql: str, bindings: Bindings = ()) -> list[Any]:
+        return list(self.execute(sql, bindings))
+
+    def row(self, sql: str, bindings: Bindings = ()) -> Any:
+        """The only row, or None."""
+        return next(iter(self.rows(sql, bindings)), None)
+
+    def column(self, sql: str, bindings: Bindings = ()) -> list[Any]:
+        return [row[0] for row in self.execute(sql, bindings)]
+
+    def value(self, sql: str, bindings: Bindings = ()) -> Any:
+        """The only row's first column, or None."""
+        return next(iter(self.column(sql, bindings)), None)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Several queries that see one state of the archive."""
+        with self.connection:
+            yield
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """One transaction, or part of the one that is open."""
+        connection = self.connection
+        if connection.in_transaction:
+            yield
+            return
+        try:
+            connection.execute("BEGIN IMMEDIATE")
+            yield
+            connection.execute("COMMIT")
+        except DatabaseError as error:
+            raise explain(error, self.path) from error
+        finally:
+            if connection.in_transaction:
+                connection.execute("ROLLBACK")
+
+
+def listed(values: Iterable[str | int | None]) -> str:
+    """Any number of values as one binding, for `IN (SELECT value FROM json_each(?))`."""
+    return json.dumps(list(values))
+
+
+def explain(error: apsw.Error, path: Path) -> ChronicleError:
+    match error:
+        case apsw.FullError() | apsw.IOError():
+            advice = "The disk may be full. Nothing is lost: make room, and run this again."
+        case apsw.CorruptError():
+            advice = "It is damaged. Run `chronicle doctor`, or put a backup in its place."
+        case apsw.BusyError():
+            advice = "Another program has kept it locked."
+        case _:
+            advice = schema.ELSEWHERE
+    return ChronicleError(f"Can't use {path}: {error}. {advice}")
+
+
+def _wait_for_lock(attempts: int) -> bool:
+    time.sleep(BUSY_PAUSE)
+    return attempts * BUSY_PAUSE < BUSY_SECONDS

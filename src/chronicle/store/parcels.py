@@ -1,0 +1,143 @@
+"""Turns a reader's changes into rows that are ready to insert. This runs in the workers, to spare the one writer."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from chronicle.model.changes import Changes, Facts
+from chronicle.model.edits import Content, Edit, Move
+from chronicle.model.events import Event, Kind, ModelCall, NoticeKind, Problem, ToolKind
+from chronicle.store.packing import pack, pack_body
+from chronicle.store.terms import index_terms
+
+MOST_TOKENS = 1 << 36  # far above any real call, and low enough that sums can't overflow
+
+
+class EventRow(NamedTuple):
+    key: str
+    ts: str | None
+    kind: Kind
+    notice: NoticeKind | None
+    tool_name: str | None
+    tool_kind: ToolKind | None
+    tool_use_id: str | None
+    uuid: str | None
+    model: str | None
+    is_error: bool
+    exit_code: int | None
+    undone: bool
+    images: str | None
+    fingerprint: int | None
+    original: bool
+    body: bytes
+
+
+class CallRow(NamedTuple):
+    key: str
+    event_key: str | None
+    ts: str | None
+    model: str
+    input: int
+    output: int
+    cache_read: int
+    cache_write_5m: int
+    cache_write_1h: int
+    side: bool
+    fingerprint: int | None
+    original: bool
+
+
+class EditRow(NamedTuple):
+    key: str
+    event_key: str
+    path: str
+    kind: str
+    moved_to: str | None
+    ts: str | None
+    created: bool
+    confirmed: bool
+    before: str | None
+    after: str | None
+    change: bytes
+
+
+class Parcel(msgspec.Struct, array_like=True):
+    """`Changes`, encoded, with one row for each key."""
+
+    facts: Facts
+    withdrawn: list[str]
+    events: list[EventRow]
+    terms: list[bytes]
+    """For the search index, one for each event."""
+    rewinds: list[tuple[str, str]]
+    calls: list[CallRow]
+    edits: list[EditRow]
+    spawns: dict[str, str]
+    blobs: dict[str, bytes]
+
+
+def parcel_of(changes: Changes) -> Parcel:
+    events = {event.key: event for event in changes.events}.values()
+    return Parcel(
+        changes.facts,
+        changes.withdrawn,
+        [event_row(event) for event in events],
+        [index_terms((event.text, event.tool_input, event.tool_target)) for event in events],
+        changes.rewinds,
+        [_call_row(call) for call in {call.key: call for call in changes.calls}.values()],
+        [_edit_row(edit) for edit in {edit.key: edit for edit in changes.edits}.values()],
+        changes.spawns,
+        {digest: pack(data) for digest, data in changes.blobs.items()},
+    )
+
+
+def packed_problem(problem: Problem) -> Problem:
+    return msgspec.structs.replace(problem, raw=problem.raw and pack(problem.raw))
+
+
+def event_row(event: Event) -> EventRow:
+    return EventRow(
+        event.key,
+        event.ts,
+        event.kind,
+        event.notice,
+        event.tool_name,
+        event.tool_kind,
+        event.tool_use_id,
+        event.uuid,
+        event.model,
+        event.is_error,
+        event.exit_code if event.exit_code is None or event.exit_code.bit_length() < 64 else None,
+        event.undone,
+        " ".join(event.images) or None,
+        event.fingerprint,
+        event.original,
+        pack_body((event.text, event.tool_input, event.tool_target)),
+    )
+
+
+def _call_row(call: ModelCall) -> CallRow:
+    counts = [count if 0 <= count < MOST_TOKENS else 0 for count in msgspec.structs.astuple(call.tokens)]
+    return CallRow._make(
+        (call.key, call.event_key, call.ts, call.model, *counts, call.side, call.fingerprint, call.original)
+    )
+
+
+def _edit_row(edit: Edit) -> EditRow:
+    return EditRow(
+        edit.key,
+        edit.event_key,
+        edit.path,
+        str(edit.change.__struct_config__.tag),
+        edit.change.to if isinstance(edit.change, Move) else None,
+        edit.ts,
+        edit.created,
+        edit.confirmed,
+        _content_column(edit.before),
+        _content_column(edit.after),
+        pack(msgspec.json.encode(edit.change)),
+    )
+
+
+def _content_column(content: Content | None) -> str | None:
+    return f"{content.precision}:{content.hash}" if content else None

@@ -1,0 +1,80 @@
+"""Reads what a person typed into the search box. Any text is a query; none of it is syntax but quotes and `*`."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from chronicle.errors import InvalidError
+from chronicle.store.terms import CJK, HUMP, split_cjk
+
+LONGEST_QUERY = 1000
+SNIPPET_BEFORE, SNIPPET_LENGTH = 50, 220
+
+_PIECE = re.compile(r'["“”]([^"“”]*)["“”]?(\*?)|([^\s"“”]+)')
+_WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
+
+
+class Term(NamedTuple):
+    """Words that must follow each other."""
+
+    words: list[str]
+    prefix: bool
+
+    @property
+    def parts(self) -> list[str]:
+        return [part for word in self.words for part in re.split(HUMP, word)]
+
+    def expression(self) -> str:
+        spellings = dict.fromkeys(" ".join(words) for words in (self.words, self.parts))
+        return "(" + " OR ".join(f'"{spelling}"{"*" * self.prefix}' for spelling in spellings) + ")"
+
+    def pattern(self) -> str:
+        return r"[\W_]{0,40}".join(re.escape(_plain(part)) for part in self.parts)
+
+
+class Query:
+    def __init__(self, text: str) -> None:
+        if len(text) > LONGEST_QUERY:
+            raise InvalidError(f"A search can have up to {LONGEST_QUERY} characters, and this one has {len(text)}.")
+        self.terms: list[Term] = []
+        for piece in _PIECE.finditer(text):
+            quoted, star, bare = piece.groups()
+            if words := _WORD.findall(split_cjk(bare or quoted)):
+                being_typed = bool(bare) and piece.end() == len(text) and _may_go_on(bare, words[-1])
+                self.terms.append(Term(words, being_typed or (bare or star).endswith("*")))
+        patterns = "|".join(sorted((term.pattern() for term in self.terms), key=len, reverse=True))
+        self._match = re.compile(patterns, re.IGNORECASE)
+
+    def expression(self) -> str:
+        return " AND ".join(term.expression() for term in self.terms)
+
+    def snippet(self, text: str) -> tuple[str, list[tuple[int, int]]]:
+        """One line around the first match, and where the matches are in it."""
+        first = next(self._matches(text), None) or next(self._matches(_plain(text)), (0, 0))
+        start = max(first[0] - SNIPPET_BEFORE, 0)
+        end = start + SNIPPET_LENGTH
+        line = "…" * (start > 0) + " ".join(text[start:end].split()) + "…" * (end < len(text))
+        return line, list(self._matches(_plain(line)))
+
+    def _matches(self, text: str) -> Iterator[tuple[int, int]]:
+        return (match.span() for match in self._match.finditer(text) if _starts_word(text, match.start()))
+
+
+def _may_go_on(typed: str, last_word: str) -> bool:
+    return typed.endswith(last_word) and len(last_word) > 1 and not last_word.isdigit()
+
+
+def _starts_word(text: str, at: int) -> bool:
+    pair = text[max(at - 1, 0) : at + 1]
+    return at == 0 or not pair[0].isalnum() or text[at].isupper() or bool(re.search(f"[{CJK}]", pair))
+
+
+_UNACCENTED = {
+    code: unicodedata.normalize("NFD", chr(code))[0] for code in (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))
+}
+
+
+def _plain(text: str) -> str:
+    """Without accents, as the index has it, and of the same length."""
+    return text if text.isascii() else text.translate(_UNACCENTED)

@@ -1,0 +1,80 @@
+"""Tells an archive from any other file, and migrates it. Version N is `migrations/` up to the Nth file."""
+
+import os
+from contextlib import closing, suppress
+from pathlib import Path
+
+import apsw
+
+from chronicle.errors import ChronicleError
+
+APPLICATION_ID = int.from_bytes(b"Chrn")
+MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+PAGE_SIZE = 16384
+ELSEWHERE = "Set CHRONICLE_DATA_DIR to another folder to keep the archive there."
+
+
+def refuse_if_foreign(path: Path) -> None:
+    """Look at the file in a way that neither locks it nor creates files beside it."""
+    flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+    try:
+        # An immutable connection can catch another process in mid-write. The real connection checks again.
+        with closing(apsw.Connection(f"{path.as_uri()}?immutable=1", flags)) as glance, suppress(apsw.CorruptError):
+            _version(glance, path)
+    except apsw.NotADBError:
+        raise _foreign(path) from None
+
+
+def bring_up_to_date(connection: apsw.Connection, path: Path) -> None:
+    connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)  # a refused file must stay as it is
+    version = _version(connection, path)
+    connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0)
+    if version < len(MIGRATIONS) or connection.pragma("journal_mode") != "wal":
+        from filelock import FileLock  # slow to import, and rarely needed
+
+        with FileLock(path.with_name("migration.lock"), mode=0o600):
+            _migrate(connection, path)
+
+
+def copy_to(connection: apsw.Connection, target: Path) -> None:
+    """A consistent copy, which appears under its name only when it is whole."""
+    partial = target.with_name(f"{target.name}.partial")
+    partial.unlink(missing_ok=True)
+    partial.touch(mode=0o600)
+    try:
+        connection.execute("VACUUM INTO ?", (str(partial),))
+        os.replace(partial, target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _migrate(connection: apsw.Connection, path: Path) -> None:
+    version = _version(connection, path)
+    connection.pragma("page_size", PAGE_SIZE)
+    connection.pragma("journal_mode", "wal")
+    if version == len(MIGRATIONS):
+        return
+    if version:
+        copy_to(connection, path.with_name(f"chronicle.v{version}.backup.db"))
+    with connection:
+        connection.pragma("application_id", APPLICATION_ID)
+        for migration in MIGRATIONS[version:]:
+            connection.execute(migration.read_text(encoding="utf-8")).fetchall()
+        connection.pragma("user_version", len(MIGRATIONS))
+
+
+def _version(connection: apsw.Connection, path: Path) -> int:
+    with connection:
+        owner, version, changes = map(connection.pragma, ("application_id", "user_version", "schema_version"))
+    if owner != APPLICATION_ID and (owner or version or changes):
+        raise _foreign(path)
+    if version > len(MIGRATIONS):
+        raise ChronicleError(
+            f"{path} was written by a newer Chronicle (format {version}; this one reads up to {len(MIGRATIONS)}), "
+            f"and was left untouched. Upgrade Chronicle. Or: {ELSEWHERE}"
+        )
+    return int(version)
+
+
+def _foreign(path: Path) -> ChronicleError:
+    return ChronicleError(f"{path} is not a Chronicle archive, and was left untouched. {ELSEWHERE}")

@@ -1,0 +1,146 @@
+"""Finds, lists and renames sessions."""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import msgspec
+
+from chronicle.errors import InvalidError, NotFoundError
+from chronicle.model.events import Tokens
+from chronicle.model.naming import given_name, project_name, session_title
+from chronicle.model.rows import Page, Session
+from chronicle.model.time import is_live
+from chronicle.store import cursors
+from chronicle.store.archive import Archive, listed
+
+ACTIVITY = "coalesce(s.ended_at, s.opened_at, s.written_at, '')"
+MATCHES_FILTER = f"""s.visible
+    AND (:source IS NULL OR s.source = :source)
+    AND (:project IS NULL OR s.project = :project)
+    AND (:since IS NULL OR {ACTIVITY} >= :since)
+    AND (:until IS NULL OR coalesce(s.started_at, {ACTIVITY}) < :until)"""
+
+_SELECT = """
+    SELECT s.pk, s.id, s.source, s.file_path, s.cwd, s.worktree, s.project AS project_id,
+        p.key AS project_key, p.name AS project_name,
+        coalesce(parent.id, s.said_parent) AS parent_id,
+        coalesce(s.said_tool_use_id,
+            (SELECT tool_use_id FROM spawns WHERE session = s.parent AND child = s.native_id)) AS parent_tool_use_id,
+        coalesce(
+            (SELECT id FROM sessions WHERE (source, native_id, scope) = (s.source, s.said_forked_from, '')),
+            s.said_forked_from, s.copied_from) AS forked_from,
+        s.started_at, s.ended_at, s.written_at, s.first_prompt, s.summary, s.name, s.git_branch, s.git_commit,
+        s.message_count, s.prompt_count, s.context_tokens, s.gone
+    FROM sessions s JOIN projects p ON p.id = s.project LEFT JOIN sessions parent ON parent.pk = s.parent"""
+
+
+class SessionFilter(msgspec.Struct, frozen=True):
+    source: str | None = None
+    project: int | None = None
+    since: str | None = None
+    until: str | None = None
+    """Exclusive. Both are timestamps."""
+    parent: str | None = None
+    """Only this session's subagents."""
+    children: bool = False
+    """Subagents too."""
+    orphans: bool = False
+    """Subagents too, if their parent is not in the archive, so that nothing else leads to them."""
+
+
+class Heading(NamedTuple):
+    id: str
+    title: str
+    source: str
+    project_id: int
+    project_name: str
+
+
+def pk_of(archive: Archive, session_id: str) -> int:
+    """The row of the session with this id, or with the only id that starts so."""
+    sql = "SELECT pk, id FROM sessions WHERE id >= ?1 AND id < ?1 || char(0x10ffff) AND visible ORDER BY id LIMIT 5"
+    found = archive.rows(sql, (session_id,)) if session_id else []
+    if not found:
+        raise NotFoundError(f"There is no session {session_id!r} in the archive.")
+    if len(found) > 1 and found[0][1] != session_id:
+        raise InvalidError(f"Several sessions start with {session_id!r}: {', '.join(id for _, id in found)}.")
+    return int(found[0][0])
+
+
+def session(archive: Archive, pk: int) -> Session:
+    if not (found := sessions_by_pk(archive, [pk])):
+        raise NotFoundError("That session is no longer in the archive.")
+    return found[pk]
+
+
+def sessions_by_pk(archive: Archive, pks: Collection[int]) -> dict[int, Session]:
+    cursor = archive.connection.execute(f"{_SELECT} WHERE s.pk IN (SELECT value FROM json_each(?))", (listed(pks),))
+    rows = [dict(zip([name for name, _ in cursor.get_description()], row, strict=True)) for row in cursor]
+    usage = _usage(archive, pks)
+    return {(pk := row.pop("pk")): _session_of(row, usage[pk]) for row in rows}
+
+
+def heading(archive: Archive, pk: int) -> Heading:
+    sql = """SELECT s.id, s.name, s.summary, s.first_prompt, s.source, p.id, p.key, p.name
+        FROM sessions s JOIN projects p ON p.id = s.project WHERE s.pk = ?"""
+    id, name, summary, first_prompt, source, project, key, given = archive.row(sql, (pk,))
+    return Heading(id, session_title(name, summary, first_prompt, id), source, project, given or project_name(key))
+
+
+def list_sessions(
+    archive: Archive, only: SessionFilter, limit: int, cursor: str | None = None, running: Collection[int] = ()
+) -> Page[Session]:
+    """Those in `running` first, then the latest first."""
+    flag, activity, pk = cursors.decode(cursor, tuple[int, str, int]) if cursor else (2, "", 0)
+    sql = f"""
+        SELECT s.pk IN (SELECT value FROM json_each(:running)) AS running, {ACTIVITY} AS activity, s.pk FROM sessions s
+        WHERE {MATCHES_FILTER} AND (running, activity, s.pk) < (:flag, :activity, :pk) AND CASE
+            WHEN :parent IS NOT NULL THEN s.parent = (SELECT pk FROM sessions WHERE id = :parent)
+            ELSE :children OR s.said_parent IS NULL OR (:orphans AND s.parent IS NULL) END
+        ORDER BY 1 DESC, 2 DESC, 3 DESC LIMIT :limit + 1"""
+    place = {"running": listed(running), "flag": flag, "activity": activity, "pk": pk, "limit": limit}
+    with archive.reading():
+        rows = archive.rows(sql, msgspec.structs.asdict(only) | place)
+        found = sessions_by_pk(archive, [row[2] for row in rows[:limit]])
+    items = [msgspec.structs.replace(found[pk], live=found[pk].live or bool(flag)) for flag, _, pk in rows[:limit]]
+    return Page(items, cursors.encode(rows[limit - 1]) if len(rows) > limit else None)
+
+
+def descendants(archive: Archive, pks: Collection[int]) -> list[int]:
+    """These sessions, their subagents, and theirs."""
+    sql = """WITH RECURSIVE tree(pk) AS (
+            SELECT value FROM json_each(?)
+            UNION SELECT s.pk FROM sessions s JOIN tree ON s.parent = tree.pk
+            UNION SELECT s.pk FROM sessions s JOIN tree ON s.host = tree.pk)
+        SELECT pk FROM tree"""
+    return archive.column(sql, (listed(pks),))
+
+
+def rename(archive: Archive, pk: int, name: str | None) -> None:
+    """An empty name brings the tool's title back."""
+    with archive.writing():
+        archive.execute("UPDATE sessions SET name = ? WHERE pk = ?", (given_name(name), pk))
+
+
+def _session_of(row: dict[str, Any], usage: dict[str, Tokens]) -> Session:
+    key, given = row.pop("project_key"), row.pop("project_name")
+    gone = bool(row.pop("gone")) or not os.path.exists(row["file_path"])
+    return Session(
+        **row,
+        project_name=given or project_name(key),
+        title=session_title(row["name"], row["summary"], row["first_prompt"], row["id"]),
+        usage=usage,
+        live=not gone and is_live(row["written_at"]),
+        source_gone=gone,
+    )
+
+
+def _usage(archive: Archive, pks: Collection[int]) -> defaultdict[int, dict[str, Tokens]]:
+    sql = f"""SELECT session, model, {", ".join(f"sum({field})" for field in Tokens.__struct_fields__)}
+        FROM calls WHERE session IN (SELECT value FROM json_each(?)) AND NOT inherited GROUP BY session, model"""
+    usage: defaultdict[int, dict[str, Tokens]] = defaultdict(dict)
+    for pk, model, *counts in archive.rows(sql, (listed(pks),)):
+        usage[pk][model] = Tokens(*counts)
+    return usage
