@@ -1,0 +1,1 @@
+"""Tests of the web app, in a real Chromium against a real server."""
