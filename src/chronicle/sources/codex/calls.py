@@ -1,0 +1,215 @@
+"""Tool calls and their results, and the commands and patches that run inside a script."""
+
+import msgspec
+
+from chronicle import paths
+from chronicle.model.events import Event
+from chronicle.sources.codex import edits, records, tools
+from chronicle.sources.codex.messages import keep_images, text_of
+from chronicle.sources.codex.timeline import Identity, OpenCall, Timeline
+from chronicle.sources.codex.tools import SCRIPT, Outcome
+from chronicle.sources.jsonl import MB
+
+OPEN_LIMIT = 128
+RECENT_TURNS = 4
+COMMAND_LIMIT = 256  # of one script: a loop can run any number
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value or {}).decode()
+
+
+def _begin(timeline: Timeline, call_id: str | None, name: str, tool_input: str) -> OpenCall:
+    state = timeline.state
+    event = timeline.add(timeline.identify_by(call_id) if call_id else timeline.identify(name, tool_input), "tool_use")
+    event.tool_use_id = call_id or event.key
+    event.tool_name, event.tool_kind, event.tool_input = name, tools.KINDS.get(name, "other"), tool_input or "{}"
+    call = state.calls[event.tool_use_id] = OpenCall(event, state.turn, state.cwd)
+    if len(state.calls) > OPEN_LIMIT:
+        del state.calls[next(iter(state.calls))]
+    return call
+
+
+def _begin_with_arguments(timeline: Timeline, call_id: str | None, name: str, text: str) -> OpenCall:
+    call, arguments = _begin(timeline, call_id, name, text), tools.arguments_of(text)
+    event = call.event
+    if arguments.workdir:
+        call.folder = paths.join(call.folder, arguments.workdir)
+    if event.tool_kind == "shell":
+        if command := arguments.cmd or arguments.command or arguments.input:
+            edits.expect_from_command(call, command)
+    elif event.tool_kind == "edit" and isinstance(arguments.input, str):
+        edits.expect_patch(call, arguments.input)
+    elif name == "write_stdin" and arguments.chars:
+        event.tool_kind, event.tool_target = "shell", arguments.chars
+    else:
+        event.tool_target = arguments.subject
+    return call
+
+
+def function_call(timeline: Timeline, record: records.FunctionCall) -> None:
+    _begin_with_arguments(timeline, record.call_id, record.name, record.arguments)
+
+
+def custom_call(timeline: Timeline, record: records.CustomCall) -> None:
+    call = _begin(timeline, record.call_id, record.name, record.input)
+    if record.name == SCRIPT:
+        call.event.tool_kind = tools.script_kind(record.input)
+    elif call.event.tool_kind == "edit":
+        edits.expect_patch(call, record.input)
+
+
+def local_shell_call(timeline: Timeline, record: records.LocalShellCall) -> None:
+    _begin_with_arguments(timeline, record.call_id, "local_shell", _json(record.action))
+
+
+def tool_search_call(timeline: Timeline, record: records.ToolSearchCall) -> None:
+    _begin_with_arguments(timeline, record.call_id, "tool_search", _json(record.arguments))
+
+
+def web_search_call(timeline: Timeline, record: records.WebSearchCall) -> None:
+    """It ran at the provider, and what it found is not logged."""
+    call = _begin_with_arguments(timeline, record.id, "web_search", _json(record.action))
+    _answer(timeline, call, Outcome("", failed=record.status == "failed"))
+
+
+def image_call(timeline: Timeline, record: records.ImageCall) -> None:
+    call = _begin(timeline, record.id, "image_generation", _json({"prompt": record.revised_prompt}))
+    call.event.tool_target = record.revised_prompt
+    result = _answer(timeline, call, Outcome("", failed=record.status == "failed"))
+    result.images = keep_images(timeline, [record.result])
+
+
+# Results
+
+
+def _add_result(timeline: Timeline, identity: Identity, call_id: str | None, outcome: Outcome) -> Event:
+    event = timeline.add(Identity(f"{identity.key}.r", ~identity.fingerprint), "tool_result", outcome.text)
+    event.tool_use_id, event.exit_code = call_id, outcome.exit_code
+    event.is_error = outcome.failed or bool(outcome.exit_code)
+    return event
+
+
+def _answer(timeline: Timeline, call: OpenCall, outcome: Outcome) -> Event:
+    state, use = timeline.state, call.event
+    state.calls.pop(use.tool_use_id or "", None)
+    if use.tool_name == SCRIPT:
+        call.output = ""
+        state.scripts = [*(script for script in state.scripts if script.turn != call.turn), call][-RECENT_TURNS:]
+    result = _add_result(timeline, Identity(use.key, use.fingerprint or 0), use.tool_use_id, outcome)
+    result.tool_name = use.tool_name
+    return result
+
+
+def output(timeline: Timeline, record: records.FunctionOutput) -> None:
+    content = record.output
+    outcome = tools.outcome_of(content) if isinstance(content, str) else _outcome_of_parts(content)
+    if call := timeline.state.calls.get(record.call_id):
+        result = _answer(timeline, call, _completed(timeline, call, outcome))
+    else:  # its call was lost, or has been answered before
+        result = _add_result(timeline, timeline.identify(record.call_id, outcome.text), record.call_id, outcome)
+    if not isinstance(content, str):
+        result.images = keep_images(timeline, (part.image_url for part in content))
+
+
+def _outcome_of_parts(parts: list[records.Part]) -> Outcome:
+    """A header, then each value that a script printed. A patch that worked gives `{}`."""
+    first = tools.outcome_of(text_of(parts[:1]))
+    values = [first, *(tools.unwrapped(part.text) for part in parts[1:] if part.text and part.text != "{}")]
+    exit_codes = [value.exit_code for value in values if value.exit_code is not None]
+    text = "\n".join(value.text for value in values if value.text)
+    return Outcome(text, max(exit_codes, key=bool, default=None), first.failed)
+
+
+def _completed(timeline: Timeline, call: OpenCall, outcome: Outcome) -> Outcome:
+    """Draw what follows from a call's output, and add what the events since the call told of it."""
+    if call.event.tool_kind == "edit" and outcome.exit_code is None and not outcome.failed:
+        outcome = tools.outcome_of(outcome.text)  # a patch given as a command has a header within the header
+    if call.patch and "Success. Updated the following files" in outcome.text:
+        edits.add_envelope(timeline, call, call.patch)
+    elif call.printed and outcome.exit_code == 0:
+        edits.add_sighting(timeline, call, call.printed, outcome.text)
+    elif call.event.tool_name == "spawn_agent" and (agent := tools.spawned_agent(outcome.text)):
+        _link(timeline, agent, call.event.tool_use_id)
+    if call.output and tools.was_cut(outcome.text):
+        outcome = outcome._replace(text=call.output)
+    return outcome if call.exit_code is None else outcome._replace(exit_code=call.exit_code or outcome.exit_code or 0)
+
+
+def tool_search_output(timeline: Timeline, record: records.ToolSearchOutput) -> None:
+    calls = timeline.state.calls
+    searches = (call for call in calls.values() if call.event.tool_name == "tool_search")
+    if call := calls.get(record.call_id) if record.call_id else next(searches, None):
+        _answer(timeline, call, Outcome("\n".join(tool.name for tool in record.tools)))
+
+
+def subagent_activity(timeline: Timeline, activity: records.SubagentActivity) -> None:
+    if activity.kind == "started":
+        _link(timeline, activity.agent_thread_id, activity.id)
+
+
+def _link(timeline: Timeline, agent: str, call_id: str | None) -> None:
+    """A fork's copy of the call did not start the agent."""
+    if call_id and not timeline.state.copied_turn:
+        timeline.changes.spawns[agent] = call_id
+
+
+# What happened during a call
+
+
+def _call_of(timeline: Timeline, item_id: str, turn: str | None, clue: str) -> OpenCall | None:
+    """The call that an item belongs to. Inside a script it has an id of its own, so its place must tell."""
+    state = timeline.state
+    if item_id in state.calls or not item_id.startswith("exec-"):
+        return state.calls.get(item_id)
+    turn = turn or state.turn
+    running = [call for call in state.calls.values() if call.event.tool_name == SCRIPT and call.turn == turn]
+    if running:
+        return next((call for call in running if clue in (call.event.tool_input or "")), running[-1])
+    return next((call for call in state.scripts if call.turn == turn), None)
+
+
+def patch_end(timeline: Timeline, end: records.PatchEnd) -> None:
+    status = end.status or ("completed" if end.success else "failed")
+    file_change(timeline, records.FileChange(end.call_id, end.changes, status), None)
+
+
+def file_change(timeline: Timeline, item: records.FileChange, turn: str | None) -> None:
+    names = [paths.normalize(path) for path in item.changes]
+    call = _call_of(timeline, item.id, turn, paths.name(names[0]) if names else "")
+    if not call:  # its call was lost, but the files changed all the same
+        call = _begin(timeline, item.id, "apply_patch", _json({"files": names}))
+        call.event.tool_target = ", ".join(names)
+    elif call.event.tool_name == SCRIPT and not call.commands:
+        event = call.event
+        if timeline.state.paginated or event.tool_kind != "shell":  # only then is it known that no command ran
+            earlier = [event.tool_target] if event.tool_target else []
+            _revise(timeline, call, tool_kind="edit", tool_target=", ".join(dict.fromkeys([*earlier, *names])))
+    edits.add_changes(timeline, call, item.changes, item.status)
+
+
+def command_execution(timeline: Timeline, item: records.CommandExecution, turn: str | None) -> None:
+    command, printed = tools.command_line(item.command), item.aggregated_output or ""
+    if item.source == "user_shell":
+        typed = _begin(timeline, item.id, "user_shell", _json({"command": command}))
+        typed.event.tool_target, typed.event.model = command, None
+        _answer(timeline, typed, Outcome(printed, item.exit_code))
+        return
+    call = _call_of(timeline, item.id, turn, _json(command)[1:-1])
+    if not call:
+        return
+    if call.event.tool_name == SCRIPT and command not in call.commands and len(call.commands) < COMMAND_LIMIT:
+        call.commands.append(command)
+        _revise(timeline, call, tool_kind="shell", tool_target="\n".join(call.commands))
+    if call.event.tool_use_id in timeline.state.calls:
+        call.exit_code, call.printed = call.exit_code or item.exit_code, None
+        if len(call.output) < MB:
+            call.output += printed
+        path = edits.printed_file(command, paths.normalize(item.cwd) if item.cwd else call.folder)
+        if path and item.exit_code == 0 and item.aggregated_output is not None:
+            edits.add_sighting(timeline, call, path, printed)
+
+
+def _revise(timeline: Timeline, call: OpenCall, **fields: str) -> None:
+    call.event = msgspec.structs.replace(call.event, **fields)
+    timeline.changes.events.append(call.event)

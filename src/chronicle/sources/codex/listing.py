@@ -1,0 +1,57 @@
+"""What the two ends of a rollout say about its session."""
+
+import re
+
+from chronicle.sources.base import Listing, Log
+from chronicle.sources.codex import messages, records
+from chronicle.sources.codex.rollouts import Name, name_of, record_in
+from chronicle.sources.jsonl import Peek
+
+LABEL_LENGTH = 200
+
+_INSTRUCTIONS = re.compile(rb',\s*"(?:base_)?instructions"')
+
+
+def listing_of(log: Log, ends: Peek) -> Listing:
+    name = name_of(log.path) or Name(log.path, "")
+    header = _header(ends.head) or records.Header(name.thread)
+    base = [header.history_base.thread_id, header.forked_from_id] if header.history_base else []
+    return Listing(
+        header.id,
+        log,
+        cwds=tuple(dict.fromkeys(cwd for cwd in (header.cwd, _last_cwd(ends.tail)) if cwd)),
+        label=log.context.get("title") or _first_prompt(ends.head)[:LABEL_LENGTH] or None,
+        message_estimate=ends.estimate(b'"response_item"'),
+        parent_id=header.parent_id,
+        part=name.rollout,
+        needs=tuple(dict.fromkeys(thread for thread in base if thread and thread != header.id)),
+    )
+
+
+def _line_at(data: bytes, index: int) -> records.Record | None:
+    if index < 0:
+        return None
+    end = data.find(b"\n", index)
+    return record_in(data[data.rfind(b"\n", 0, index) + 1 : end if end >= 0 else None])
+
+
+def _header(head: bytes) -> records.Header | None:
+    record = _line_at(head, 0)
+    if not record and (instructions := _INSTRUCTIONS.search(head)):
+        record = record_in(head[: instructions.start()] + b"}}")  # they can run on past what a scan may read
+    return record.payload if isinstance(record, records.HeaderLine) else None
+
+
+def _last_cwd(tail: bytes) -> str | None:
+    record = _line_at(tail, tail.rfind(b'"turn_context"'))
+    return record.payload.cwd if isinstance(record, records.SettingsLine) else None
+
+
+def _first_prompt(head: bytes) -> str:
+    for marker in (b'"user_message"', b'"UserMessage"'):
+        match _line_at(head, head.find(marker)):
+            case records.EventLine(payload=records.UserMessage() as said) if said.kind not in messages.INJECTED_KINDS:
+                return messages.typed(said.message)
+            case records.EventLine(payload=records.ItemCompleted(item=records.UserItem() as item)):
+                return messages.typed(messages.text_of(item.content))
+    return ""

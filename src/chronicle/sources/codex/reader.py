@@ -1,0 +1,89 @@
+"""Decodes each line of a rollout once, and hands it to the function for its type."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from chronicle.sources.base import Listing
+from chronicle.sources.codex import calls, messages, records, threads, usage
+from chronicle.sources.codex.timeline import Timeline
+
+
+def _item_completed(timeline: Timeline, completed: records.ItemCompleted) -> None:
+    item = completed.item
+    if isinstance(item, records.FileChange):
+        calls.file_change(timeline, item, completed.turn_id)
+    elif isinstance(item, records.CommandExecution):
+        calls.command_execution(timeline, item, completed.turn_id)
+    else:
+        HANDLERS[type(item)](timeline, item)
+
+
+HANDLERS: dict[type, Callable[[Timeline, Any], None]] = {
+    records.Header: threads.header,
+    records.Settings: threads.settings,
+    records.TurnStarted: threads.turn_started,
+    records.RolledBack: threads.rolled_back,
+    records.Renamed: threads.renamed,
+    records.ItemCompleted: _item_completed,
+    records.ModelMessage: messages.model_message,
+    records.ModelReasoning: lambda timeline, reasoning: None,
+    records.UserMessage: messages.user_message,
+    records.UserItem: messages.user_item,
+    records.AgentMessage: messages.agent_message,
+    records.AgentItem: messages.agent_item,
+    records.PlanItem: messages.plan_item,
+    records.AgentReasoning: messages.agent_reasoning,
+    records.RawReasoning: messages.agent_reasoning,
+    records.ReasoningItem: messages.reasoning_item,
+    records.Mail: messages.mail,
+    records.ReviewEntered: messages.review_entered,
+    records.ReviewItem: messages.review_entered,
+    records.Compaction: messages.compaction,
+    records.TurnAborted: messages.turn_aborted,
+    records.TurnComplete: messages.turn_complete,
+    records.Failure: messages.failure,
+    records.FunctionCall: calls.function_call,
+    records.CustomCall: calls.custom_call,
+    records.LocalShellCall: calls.local_shell_call,
+    records.ToolSearchCall: calls.tool_search_call,
+    records.WebSearchCall: calls.web_search_call,
+    records.ImageCall: calls.image_call,
+    records.FunctionOutput: calls.output,
+    records.CustomOutput: calls.output,
+    records.ToolSearchOutput: calls.tool_search_output,
+    records.PatchEnd: calls.patch_end,
+    records.SubagentActivity: calls.subagent_activity,
+    records.TokenCount: usage.token_count,
+    records.UsageRecord: usage.usage_record,
+}
+
+
+class Reader(Timeline):
+    def begin(self, listing: Listing) -> None:
+        self.state.has_header = False
+        if listing is self.parts[0]:
+            self.enter(listing.id)
+
+    def take(self, line: bytes) -> None:
+        try:
+            record = records.RECORD.decode(line)
+        except msgspec.ValidationError:
+            record_type = records.type_of(line)
+            if record_type in records.READ:
+                raise
+            if record_type not in records.NOISE:
+                self.unknown(record_type or "(no type)", line)
+            return
+        # What a subagent was shown of its parent's history. Only the settings carry over.
+        inherited = record.ordinal is not None and record.ordinal < self.state.first_ordinal
+        if inherited and self.listing is self.parts[0] and not isinstance(record, records.SettingsLine):
+            return
+        self.stamp, self.ordinal = record.timestamp, record.ordinal or 0
+        HANDLERS[type(record.payload)](self, record.payload)
+
+    def finish(self) -> None:
+        facts = self.state.facts
+        title = self.parts[-1].log.context.get("title")
+        self.changes.facts = msgspec.structs.replace(facts, summary=title or facts.summary)

@@ -1,0 +1,107 @@
+"""Where rollouts lie, what their names say, and what is looked up beside them."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from chronicle.errors import LogError
+from chronicle.sources.base import Log, files_under
+from chronicle.sources.codex.records import RECORD, HistoryBase, Record, SettingsLine
+from chronicle.sources.jsonl import MB, open_log
+from chronicle.sources.salvage import DECODE_ERRORS, decode
+
+SESSIONS, ARCHIVE = "sessions", "archived_sessions"
+
+_NAME = re.compile(
+    r"rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?(.*?)(?:_([0-9a-f-]{36}))?\.jsonl(?:\.zst)?", re.DOTALL
+)
+
+
+class Name(NamedTuple):
+    thread: str
+    rollout: str
+    """Empty in a thread's first log. After a rewind a version 7 UUID, so it sorts by time."""
+
+
+class _Title(msgspec.Struct, gc=False):
+    id: str
+    thread_name: str
+
+
+_TITLE = msgspec.json.Decoder(_Title)
+
+
+def name_of(path: str) -> Name | None:
+    found = _NAME.fullmatch(os.path.basename(path))
+    return Name(found[1], found[2] or "") if found else None
+
+
+def _rollouts(folder: Path) -> Iterator[tuple[str, Name]]:
+    for path in files_under(folder, ".jsonl", ".jsonl.zst", skip=("node_modules", ".git").__contains__):
+        superseded = path.endswith(".zst") and os.path.exists(path.removesuffix(".zst"))
+        if not superseded and (name := name_of(path)):
+            yield path, name
+
+
+def _home_of(folder: str) -> str:
+    """Codex's own folder, given one that holds rollouts."""
+    above = folder
+    while True:
+        above, name = os.path.split(above)
+        if name in (SESSIONS, ARCHIVE):
+            return above
+        if not name:
+            return folder
+
+
+def _titles(home: str) -> dict[str, str]:
+    titles = {}
+    with suppress(OSError), open(os.path.join(home, "session_index.jsonl"), "rb") as index:
+        for line in index:
+            with suppress(*DECODE_ERRORS):
+                title = decode(_TITLE, line)
+                titles[title.id] = title.thread_name
+    return titles
+
+
+def find(folder: Path) -> Iterator[Log]:
+    """Each log with its own title only, so that renaming one thread leaves the others unchanged."""
+    home_of, titles = cache(_home_of), cache(_titles)
+    for path, name in _rollouts(folder):
+        title = titles(home_of(os.path.dirname(path))).get(name.thread)
+        yield Log(path, context={"title": title} if title else {})
+
+
+def record_in(line: bytes) -> Record | None:
+    """For a glance at a log. What is wrong with the line is reported when the log is read."""
+    try:
+        return decode(RECORD, line)
+    except DECODE_ERRORS:
+        return None
+
+
+def model_at(base: HistoryBase, fork_path: str) -> str | None:
+    """The model that the parent was using where the fork left it, if the parent's log is still there."""
+    home = Path(_home_of(os.path.dirname(fork_path)))
+    for path, name in (*_rollouts(home / SESSIONS), *_rollouts(home / ARCHIVE)):
+        if (name.rollout or name.thread) == base.thread_id:
+            with suppress(OSError, LogError):
+                return _last_model(path, base.end_ordinal_exclusive)
+    return None
+
+
+def _last_model(path: str, end_ordinal: int) -> str | None:
+    model = None
+    with open_log(path) as file:
+        while line := file.readline(MB):
+            if b'"turn_context"' in line and isinstance(record := record_in(line), SettingsLine):
+                if (record.ordinal or 0) >= end_ordinal:
+                    break
+                model = record.payload.model
+    return model

@@ -1,0 +1,42 @@
+"""The Codex source: its folders, and the way to its listings and its reader."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from chronicle.config import env_path
+from chronicle.model.changes import Batch, Checkpoint
+from chronicle.sources.base import Listing, Log, Source
+from chronicle.sources.codex import rollouts
+from chronicle.sources.codex.listing import listing_of
+from chronicle.sources.codex.reader import Reader
+from chronicle.sources.jsonl import PEEK_BYTES, peek
+
+
+class Codex(Source):
+    key = "codex"
+    label = "Codex"
+    hint = "~/.codex/sessions"
+    icon = "square-terminal"
+
+    def folders(self) -> list[Path]:
+        home = env_path("CODEX_HOME") or Path.home() / ".codex"
+        sessions = env_path("CODEX_SESSIONS_DIR") or home / rollouts.SESSIONS
+        return [sessions, sessions.with_name(rollouts.ARCHIVE)] if sessions.name == rollouts.SESSIONS else [sessions]
+
+    def find(self, folder: Path) -> Iterable[Log]:
+        return rollouts.find(folder)
+
+    def scan(self, log: Log) -> Iterable[Listing]:
+        ends = peek(log.path)
+        listing = listing_of(log, ends)
+        # The log that a rewind begins matters even while it holds no message.
+        may_be_empty = ends.size < PEEK_BYTES and not (listing.label or listing.part)
+        if may_be_empty and not any(batch.changes.events or batch.problems for batch in self.read([listing], None)):
+            return []
+        return [listing]
+
+    def read(self, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
+        return Reader.read(parts, checkpoint)
+
+    def resume_command(self, session_id: str) -> list[str]:
+        return ["codex", "resume", session_id]

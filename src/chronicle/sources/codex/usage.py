@@ -1,0 +1,66 @@
+"""Model calls, each counted once however often and in whichever form the log repeats it."""
+
+import msgspec
+
+from chronicle.model.events import ModelCall, Tokens
+from chronicle.sources.codex import rollouts
+from chronicle.sources.codex.records import TokenCount, Usage, UsageRecord
+from chronicle.sources.codex.timeline import Identity, Timeline
+
+NOTHING = Usage()
+
+
+def _tokens(usage: Usage) -> Tokens:
+    cached, written = usage.cached_input_tokens, usage.cache_write_input_tokens
+    return Tokens(max(usage.input_tokens - cached - written, 0), usage.output_tokens, cached, written)
+
+
+def token_count(timeline: Timeline, count: TokenCount) -> None:
+    state, info = timeline.state, count.info
+    if not info or state.last_response is not None or info.total_token_usage == state.total:
+        return
+    # A log that goes on from another first repeats that one's last count.
+    carried_over = state.total is None and not state.spoke and bool(state.base or state.first_ordinal)
+    state.total = total = info.total_token_usage
+    if not carried_over and info.last_token_usage != NOTHING:
+        prompt = state.prompts[-1].key if state.prompts else None
+        identity = timeline.identify(prompt, total.input_tokens, total.output_tokens)
+        _count(timeline, identity, _tokens(info.last_token_usage), state.model)
+
+
+def usage_record(timeline: Timeline, record: UsageRecord) -> None:
+    state, tokens = timeline.state, _tokens(record.usage)
+    if record.response_id and record.response_id == state.last_response:
+        return
+    counted = state.last_response is None and state.last_call and state.last_call.tokens == tokens and not state.spoke
+    state.last_response = record.response_id or ""
+    if not counted:
+        _count(timeline, timeline.identify_by(state.last_response), tokens, record.model or state.model)
+
+
+def _count(timeline: Timeline, identity: Identity, tokens: Tokens, model: str | None) -> None:
+    state = timeline.state
+    call = ModelCall(
+        identity.key,
+        model or "unknown",
+        tokens,
+        timeline.now,
+        state.last_key,
+        fingerprint=identity.fingerprint,
+        original=not state.copying,
+    )
+    timeline.changes.calls.append(call)
+    state.last_call, state.silent_call, state.spoke = call, not state.spoke, False
+
+
+def charge_to_compaction(timeline: Timeline) -> None:
+    """If the last call produced no event, it wrote the summary. A remote compaction logs no call."""
+    state = timeline.state
+    if not (state.last_call and state.silent_call) or state.spoke:
+        return
+    # After a change of model the record names the new one, but the request went to the one before.
+    model = state.model or (rollouts.model_at(state.base, timeline.listing.log.path) if state.base else None)
+    timeline.changes.calls.append(
+        msgspec.structs.replace(state.last_call, side=True, model=model or state.last_call.model)
+    )
+    state.silent_call = False
