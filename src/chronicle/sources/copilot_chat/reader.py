@@ -1,0 +1,167 @@
+"""Reads a session from its document, or from its log of changes to that document."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from chronicle import paths
+from chronicle.errors import LogError
+from chronicle.model.changes import Batch, Changes, Checkpoint, Facts, Position
+from chronicle.model.events import Problem, fingerprint, timestamp
+from chronicle.sources.base import Listing
+from chronicle.sources.copilot_chat.baselines import EditingSession, read_editing_session
+from chronicle.sources.copilot_chat.document import FIELDS, SNAPSHOT, UNSET, Document, Operation, ReachedBackError, Slot
+from chronicle.sources.copilot_chat.turn import MAIN, Turn
+from chronicle.sources.copilot_chat.workspace import Clues
+from chronicle.sources.documents import DOCUMENT_LIMIT, read_document
+from chronicle.sources.jsonl import BATCH_BYTES, LineReader, _can_resume
+from chronicle.sources.salvage import DECODE_ERRORS, cause_of
+from chronicle.sources.vscode import Uri
+
+KEPT_BYTES = 4 << 20  # a larger last request is not kept in the checkpoint, so a change to it replays the log
+
+_OPERATION = msgspec.json.Decoder(Operation)
+
+
+class State(msgspec.Struct):
+    """Of the document's requests only the last keeps its body: the others rarely change again."""
+
+    document: Document = msgspec.field(default_factory=Document)
+    clues: Clues = msgspec.field(default_factory=Clues)
+    sent: dict[str, list[tuple[str, int]]] = {}
+    """For each thread of the last request, the key and digest of each event."""
+    reported: list[int] = []
+    """Digests of the last request's problems."""
+
+
+class Reader(LineReader[State]):
+    """Applies all the new operations first, since any of them may take back what an earlier one said."""
+
+    state_type = State
+    record_limit = DOCUMENT_LIMIT  # a snapshot line holds the whole session
+
+    def take(self, line: bytes) -> None:
+        operation = _OPERATION.decode(line)
+        if SNAPSHOT <= operation.kind <= UNSET:
+            self.state.document.apply(operation, self.line_number)
+        else:
+            self.unknown(f"operation/{operation.kind}", line)
+
+    @classmethod
+    def read(cls, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
+        if checkpoint and _can_resume(parts, checkpoint.positions):
+            try:
+                return cls(parts, checkpoint.state)._replay(checkpoint.positions[-1])
+            except ReachedBackError:
+                return _without_drafts(cls(parts)._replay(None), cls(parts, checkpoint.state).state)
+        return cls(parts)._replay(None)
+
+    def read_document(self) -> Iterator[Batch]:
+        try:
+            self.state.document.replace(read_document(self.listing.log.path, FIELDS), None)
+        except DECODE_ERRORS as error:
+            raise LogError(cause_of(error)) from error
+        return self._batches(self._editing_session(), [], from_start=True)
+
+    def _replay(self, start: Position | None) -> Iterator[Batch]:
+        """Raises `ReachedBackError` at once, not from the batches, so that nothing has been sent by then."""
+        *_, end = self._read_part(start or Position(self.listing.part, 0, 0, 0))
+        editing = self._editing_session()
+        for slot in self.state.document.slots.values():
+            # The editor deletes its baselines in time. That is no news: the archive is to keep them.
+            if (known := editing.requests.get(slot.id)) and known.digest() != slot.evidence:
+                slot.open()
+        return self._batches(editing, [end], from_start=start is None)
+
+    def _editing_session(self) -> EditingSession:
+        for state_file in self.listing.log.beside:
+            try:
+                return read_editing_session(Path(state_file))
+            except (LogError, OSError) as error:
+                self.problems.append(Problem("unreadable", state_file, None, str(error)))
+        return EditingSession()
+
+    def _batches(self, editing: EditingSession, positions: list[Position], from_start: bool) -> Iterator[Batch]:
+        slots = list(self.state.document.slots.values())
+        size = 0
+        for slot in slots:
+            if size > BATCH_BYTES:
+                # No checkpoint fits between two requests, so a read that stops here starts over.
+                self.finish()
+                yield Batch(self.changes, self.inline, self.problems, from_start=from_start)
+                self.changes, self.inline, self.problems, from_start, size = Changes(), {}, [], False, 0
+            if slot.changed:
+                size += slot.open().size
+                self._send(slot, editing)
+            if slot is not slots[-1] or not positions:
+                slot.body, self.state.sent, self.state.reported = None, {}, []
+            elif slot.body and slot.body.size > KEPT_BYTES:
+                slot.body = None
+        yield self.hand_over(positions, from_start)
+
+    def _send(self, slot: Slot, editing: EditingSession) -> None:
+        state, turn = self.state, Turn(slot, self.listing.log.path)
+        state.clues.roots = state.clues.roots or turn.result.metadata.cache_key
+        state.clues.base = state.clues.base or turn.base_folder
+        turn.render(editing, self._folder())
+        for thread in {**state.sent, **turn.threads}:
+            batch = self.changes if thread == MAIN else self.inline.setdefault(thread, Changes())
+            state.sent[thread] = _revise(batch, turn.threads.get(thread, Changes()), state.sent.get(thread, []))
+        self.problems += [problem for problem in turn.problems if fingerprint(problem.raw) not in state.reported]
+        state.reported = [fingerprint(problem.raw) for problem in turn.problems]
+        slot.changed = False
+        slot.evidence = known.digest() if (known := editing.requests.get(slot.id)) else 0
+
+    def _folder(self) -> str | None:
+        named = self.state.document.header.working_directory
+        named = named.location() if isinstance(named, Uri) else named and paths.normalize(named)
+        return self.state.clues.folder(self.listing.log.context.get("folder") or named)
+
+    def finish(self) -> None:
+        header, folder = self.state.document.header, self._folder()
+        self.changes.facts = Facts(
+            cwds=[folder] if folder else None,
+            summary=header.custom_title,
+            opened_at=timestamp(header.creation_date),
+            git_branch=header.repo_data.local_branch if header.repo_data else None,
+            git_commit=header.repo_data.local_head_commit if header.repo_data else None,
+        )
+
+
+def _without_drafts(batches: Iterator[Batch], earlier: State) -> Iterator[Batch]:
+    """A replay of the same log. What its last request no longer says was a draft, and has not gone missing."""
+    drafts = {thread: dict(sent) for thread, sent in earlier.sent.items()}
+    for batch in batches:
+        for thread, keys in drafts.items():
+            changes = batch.changes if thread == MAIN else batch.inline.get(thread, Changes())
+            for event in changes.events:
+                keys.pop(event.key, None)
+            if keys and batch.checkpoint.positions:
+                changes.withdrawn += keys
+                if thread != MAIN:
+                    batch.inline[thread] = changes
+        yield batch
+
+
+def _revise(batch: Changes, turn: Changes, sent: list[tuple[str, int]]) -> list[tuple[str, int]]:
+    """Add a thread's events from the first that differs from those `sent`, and withdraw the ones they replace."""
+    attached: dict[str | None, list[object]] = {}
+    for edit in turn.edits:
+        attached.setdefault(edit.event_key, []).append(edit)
+    for call in turn.calls:
+        attached.setdefault(call.event_key, []).append(call)
+    now = [(event.key, fingerprint(msgspec.json.encode((event, attached.get(event.key))))) for event in turn.events]
+    same = next(
+        (index for index, pair in enumerate(zip(now, sent, strict=False)) if pair[0] != pair[1]),
+        min(len(now), len(sent)),
+    )
+    fresh = {key for key, _ in now[same:]}
+    batch.facts = turn.facts
+    batch.withdrawn += [key for key, _ in sent[same:]]
+    batch.events += turn.events[same:]
+    batch.edits += [edit for edit in turn.edits if edit.event_key in fresh]
+    batch.calls += [call for call in turn.calls if call.event_key in fresh]
+    batch.spawns |= turn.spawns
+    batch.blobs |= turn.blobs
+    return now

@@ -1,0 +1,109 @@
+"""Where VS Code keeps its chats, and what the ends of a log say about one."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from chronicle.config import env_path
+from chronicle.model.changes import Batch, Checkpoint
+from chronicle.model.events import fingerprint
+from chronicle.sources.base import Listing, Log, Source
+from chronicle.sources.copilot_chat.reader import Reader
+from chronicle.sources.copilot_chat.workspace import Clues
+from chronicle.sources.jsonl import Peek, peek
+from chronicle.sources.salvage import DECODE_ERRORS, decode
+from chronicle.sources.vscode import user_folder, workspace_folder
+
+PRODUCTS = ("Code", "Code - Insiders", "Code - Exploration", "VSCodium")
+SERVERS = (".vscode-server", ".vscode-server-insiders")
+TRANSFERRED = "transferredChatSessions"
+SESSION_FOLDERS = ("chatSessions", "emptyWindowChatSessions", TRANSFERRED)
+NEVER_INSIDE = ("node_modules", ".git", ".cache", "History", "extensions")
+
+_STRING = rb'("(?:[^"\\]|\\.)*")'
+_TITLE = re.compile(rb'"customTitle"(?:\s*:|\s*\],\s*"v":)\s*' + _STRING)
+_PROMPT = re.compile(rb'"message"\s*:\s*\{\s*(?:"parts".{0,4000}?\]\s*,\s*)?"text"\s*:\s*' + _STRING, re.DOTALL)
+_ROOTS = re.compile(rb'"cacheKey"\s*:\s*' + _STRING)
+_REQUEST_ID = re.compile(rb'"requestId"\s*:\s*' + _STRING)
+_NO_REQUESTS = re.compile(rb'"requests"\s*:\s*\[\s*\]')
+_TEXT = msgspec.json.Decoder(str)
+
+
+class CopilotChat(Source):
+    key = "copilot-chat"
+    label = "VS Code Copilot Chat"
+    hint = "Code/User/workspaceStorage"
+    icon = "bot-message-square"
+
+    def folders(self) -> list[Path]:
+        if chosen := env_path("CHRONICLE_VSCODE_DIR"):
+            return [chosen]
+        return [*map(user_folder, PRODUCTS), *(Path.home() / server / "data" / "User" for server in SERVERS)]
+
+    def find(self, folder: Path) -> Iterator[Log]:
+        for parent, folders, names in os.walk(folder):
+            here = Path(parent)
+            in_storage = here.name == "globalStorage" or here.parent.name == "workspaceStorage"
+            folders[:] = sorted(
+                name for name in folders if (name in SESSION_FOLDERS if in_storage else name not in NEVER_INSIDE)
+            )
+            if _holds_sessions(here):
+                yield from _stored_logs(here, sorted(name for name in names if name.endswith((".json", ".jsonl"))))
+            elif here == folder:
+                # Export Chat saves `chat.json` wherever the user likes.
+                yield from (Log(str(here / name)) for name in sorted(names) if re.match(r"chat\b.*\.json$", name))
+
+    def scan(self, log: Log) -> Iterator[Listing]:
+        path, ends = Path(log.path), peek(log.path)
+        is_stored = _holds_sessions(path.parent)
+        if _is_empty(ends) or not (is_stored or b'"responderUsername"' in ends.head):
+            return
+        # An export has no id, and its name says nothing.
+        id = path.stem if is_stored else f"export-{fingerprint(_first(_REQUEST_ID, ends) or log.path) % (1 << 48):012x}"
+        folder = Clues(_first(_ROOTS, ends)).folder(log.context.get("folder"))
+        titles = _TITLE.findall(ends.tail) or _TITLE.findall(ends.head)
+        yield Listing(
+            id,
+            log,
+            cwds=(folder,) if folder else (),
+            label=(_text(titles[-1]) if titles else None) or _first(_PROMPT, ends),
+            message_estimate=2 * max(ends.estimate(b'"variableData"') + ends.estimate(b'"toolCallId"'), 1),
+            richness=0 if path.parent.name == TRANSFERRED else 2 if path.suffix == ".jsonl" else 1,
+        )
+
+    def read(self, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
+        return Reader.read(parts, checkpoint) if parts[0].log.path.endswith(".jsonl") else Reader(parts).read_document()
+
+
+def _holds_sessions(folder: Path) -> bool:
+    return folder.name in SESSION_FOLDERS or folder.parts[-3:-1] == ("globalStorage", "chatSessions")
+
+
+def _stored_logs(folder: Path, names: list[str]) -> Iterator[Log]:
+    storage = folder.parent
+    workspace = workspace_folder(storage) if names else None
+    for name in names:
+        editing = storage / "chatEditingSessions" / Path(name).stem / "state.json"
+        yield Log(str(folder / name), (str(editing),), {"folder": workspace} if workspace else {})
+
+
+def _is_empty(ends: Peek) -> bool:
+    """Opening the chat view is enough to save a session."""
+    if ends.size > len(ends.head):
+        return False
+    return not ends.head.strip() or (ends.head.count(b'"requests"') == 1 and bool(_NO_REQUESTS.search(ends.head)))
+
+
+def _first(pattern: re.Pattern[bytes], ends: Peek) -> str | None:
+    found = pattern.search(ends.head) or pattern.search(ends.tail)
+    return _text(found[1]) if found else None
+
+
+def _text(json: bytes) -> str | None:
+    try:
+        return decode(_TEXT, json)
+    except DECODE_ERRORS:
+        return None

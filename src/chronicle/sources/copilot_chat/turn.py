@@ -1,0 +1,302 @@
+"""Turns one request, a prompt and its whole reply, into events."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Raw
+
+from chronicle import paths
+from chronicle.model.changes import Changes, Facts
+from chronicle.model.edits import Edit, Touched
+from chronicle.model.events import Event, Kind, ModelCall, NoticeKind, Problem, Tokens, fingerprint, timestamp
+from chronicle.sources.copilot_chat import records
+from chronicle.sources.copilot_chat.baselines import Baselines, EditingSession
+from chronicle.sources.copilot_chat.document import Slot
+from chronicle.sources.copilot_chat.edits import FileChange, RequestFiles, changes_between
+from chronicle.sources.copilot_chat.records import plain
+from chronicle.sources.copilot_chat.tools import Call, arguments_of, is_nested_step, pair, text_of
+from chronicle.sources.salvage import DECODE_ERRORS, cause_of, decode
+
+Record = TypeVar("Record")
+
+MAIN = ""
+_CANCELLED = 2
+_FENCE = re.compile(r"\s*`{3,}[\w-]*\s*")
+_EDIT_FRAME = ("undoStop", "codeblockUri", "textEditGroup", "notebookEditGroup")
+_PARTS: dict[str | None, type[records.Record]] = {
+    **dict.fromkeys((None, "markdownContent", "markdownVuln"), records.Text),
+    **dict.fromkeys(("warning", "info", "confirmation", "elicitation", "elicitationSerialized"), records.Aside),
+    **dict.fromkeys(("notebookEditGroup", "externalEdit"), records.OpaqueEdit),
+    "inlineReference": records.Reference,
+    "thinking": records.Thinking,
+    "toolInvocationSerialized": records.Invocation,
+    "textEditGroup": records.TextEdits,
+    "workspaceEdit": records.FileEdits,
+}
+_NOISE = (
+    *("undoStop", "codeblockUri", "prepareToolInvocation", "mcpServersStarting", "command", "extensions"),
+    *("progressMessage", "progressTask", "progressTaskSerialized", "clearToPreviousToolInvocation"),
+)
+
+
+@cache
+def _decoder(record_type: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(record_type)
+
+
+def _short(*parts: str) -> str:
+    return f"{fingerprint(*parts) & (1 << 48) - 1:012x}"
+
+
+class Turn:
+    """One request's changes, for the session (`MAIN`) and for each subagent that it ran."""
+
+    def __init__(self, slot: Slot, file: str) -> None:
+        self.slot = slot
+        self.file = file
+        self.threads = {MAIN: Changes()}
+        self.problems: list[Problem] = []
+        body = slot.open()
+        fields = msgspec.json.encode({name: Raw(value) for name, value in body.fields.items()})
+        self.request = self._decode(records.Request, fields) or records.Request("")
+        self.result = self._decode(records.Result, self.request.result) or records.Result()
+        self.parts = self._parts(body.response)
+        self.model = self.result.metadata.resolved_model or self.request.model_id
+        hidden = self.request.should_be_removed_on_send or self.request.is_hidden
+        self.undone = slot.removed or bool(hidden)
+        self.key = _short(slot.id, self.request.text)
+        self.started = self.now = timestamp(max(self.request.timestamp or 0, 0))
+        self.names: Counter[str] = Counter()
+        self.answers: dict[str, str] = {}
+        self.editors: list[tuple[Call, str, Event]] = []
+
+    @property
+    def base_folder(self) -> str | None:
+        uris = (part.base_uri for part in self.parts if isinstance(part, records.Text))
+        return next((uri.location() for uri in uris if uri), None)
+
+    def render(self, editing: EditingSession, folder: str | None) -> None:
+        self.files = RequestFiles(editing.requests.get(self.slot.id, Baselines()), editing.initial, folder)
+        self._prompt()
+        text: list[str] = []
+        for part in self._with_calls():
+            if isinstance(part, records.Text | records.Reference):
+                text.append(_text(part))
+            elif not isinstance(part, records.Thinking) or part.value:
+                self._say("t", "assistant", "".join(text))
+                text = []
+                self._show(part)
+        self._advance(self._completed_at())
+        self._say("t", "assistant", "".join(text))
+        self._ending()
+        self._usage()
+
+    def _decode(self, record_type: type[Record], data: bytes | Raw) -> Record | None:
+        try:
+            record: Record | None = decode(_decoder(record_type | None), bytes(data))
+        except DECODE_ERRORS as error:
+            self.problems.append(Problem("unreadable", self.file, self.slot.line, cause_of(error), bytes(data)))
+            return None
+        return record
+
+    def _parts(self, response: list[bytes]) -> list[records.Record]:
+        """The parts that say something, without the empty code fences that frame each edit."""
+        known = [(found.kind, data) for data in response if (found := self._decode(records.Part, data))]
+        parts = []
+        for index, (kind, data) in enumerate(known):
+            if kind in _PARTS:
+                part = self._decode(_PARTS[kind], data)
+                framing = any(beside in _EDIT_FRAME for beside, _ in known[max(index - 1, 0) : index + 2])
+                if part and not (framing and isinstance(part, records.Text) and _FENCE.fullmatch(_text(part))):
+                    parts.append(part)
+            elif kind not in _NOISE:
+                self.problems.append(Problem("unknown", self.file, self.slot.line, f"response/{kind}", data))
+        return parts
+
+    def _made_calls(self) -> list[Call]:
+        calls = []
+        for round in self.result.metadata.tool_call_rounds:
+            for made in round.tool_calls:
+                told = self._decode(records.Node, self.result.metadata.tool_call_results.get(made.id, records.NULL))
+                calls.append(Call(None, made, arguments_of(made), text_of(told) if told else "", round.timestamp))
+            if round.tool_calls:
+                calls[-1].summary = round.summary
+        return calls
+
+    def _with_calls(self) -> list[records.Record | Call]:
+        """The parts, with both records of each call joined. One that was never shown precedes the next that was."""
+        parts = [
+            Call(part) if isinstance(part, records.Invocation) else part
+            for part in self.parts
+            if not (isinstance(part, records.Invocation) and is_nested_step(part))
+        ]
+        own = {
+            position: part
+            for position, part in enumerate(parts)
+            if isinstance(part, Call) and part.shown and not part.shown.sub_agent_invocation_id
+        }
+        made, positions = self._made_calls(), list(own)
+        places = {index: positions[shown] for shown, index in pair(list(own.values()), made).items()}
+        place = len(parts)
+        while place and isinstance(parts[place - 1], records.Text | records.Reference):
+            place -= 1
+        unshown: dict[int, list[Call]] = {}
+        for index, call in reversed(list(enumerate(made))):
+            if index in places:
+                place = places[index]
+                call.shown, parts[place] = own[place].shown, call
+            else:
+                unshown.setdefault(place, []).insert(0, call)
+        merged = [each for position, part in enumerate(parts) for each in (*unshown.get(position, ()), part)]
+        return [*merged, *unshown.get(len(parts), ())]
+
+    def _show(self, part: records.Record | Call) -> None:
+        match part:
+            case Call():
+                self._call(part)
+            case records.Thinking(value=value):
+                self._say("h", "thinking", "".join(value or ""))
+            case records.Aside():
+                lines = filter(None, map(plain, (part.title, part.message, part.content)))
+                self._say("n", "notice", "\n".join(lines), "info")
+            case records.TextEdits():
+                self._edited(part.uri.location(), lambda call: self.files.text_edits(part, call))
+            case records.FileEdits():
+                self._edited(None, lambda _: self.files.file_edits(part))
+            case records.OpaqueEdit():
+                self._edited(part.uri.location(), lambda _: [FileChange(part.uri.location(), Touched())])
+
+    def _add(self, name: str, event: Event, thread: str = MAIN) -> Event:
+        name = self._numbered(name)
+        event.key, event.ts, event.undone = f"{self.key}.{name}", self.now, self.undone
+        event.fingerprint = self._fingerprint(name)
+        event.model = self.model if thread == MAIN and event.kind in ("assistant", "thinking", "tool_use") else None
+        self._thread(thread).events.append(event)
+        return event
+
+    def _numbered(self, name: str) -> str:
+        self.names[name] += 1
+        return f"{name}{self.names[name]}"
+
+    def _fingerprint(self, name: str) -> int | None:
+        """A fork or an imported chat may give a request a new id, but keeps its time."""
+        return fingerprint("copilot-chat", self.started, self.request.text, name) if self.started else None
+
+    def _thread(self, thread: str) -> Changes:
+        return self.threads.setdefault(thread, Changes(Facts(parent_tool_use_id=thread)))
+
+    def _say(
+        self, name: str, kind: Kind, text: str | None, notice: NoticeKind | None = None, thread: str = MAIN
+    ) -> None:
+        if text and text.strip():
+            self._add(name, Event("", kind, text.strip("\n"), notice=notice), thread)
+
+    def _advance(self, moment: float | None) -> None:
+        self.now = max(filter(None, (self.now, timestamp(moment))), default=None)
+
+    def _completed_at(self) -> float | None:
+        if self.request.model_state and self.request.model_state.completed_at:
+            return self.request.model_state.completed_at
+        return (self.request.timestamp or 0) + (self.result.timings.total_elapsed or 0) if self.started else None
+
+    def _prompt(self) -> None:
+        request, changes = self.request, self.threads[MAIN]
+        attached = self._decode(records.Variables, request.variable_data) or records.Variables()
+        images = tuple(hash for each in attached.variables if each.kind == "image" for hash in self._image(each.value))
+        if not (request.text.strip() or images):
+            return
+        # The editor keeps no trace of a removed request in its chat, so it no longer counts among the prompts.
+        is_prompt = not (request.confirmation or request.is_system_initiated or self.slot.removed)
+        event = Event("", "user" if is_prompt else "notice", request.text, uuid=request.request_id, images=images)
+        event.notice = None if is_prompt else "info"
+        self._record(changes, self._add("p", event), changes_between(request))
+
+    def _image(self, value: Raw) -> tuple[str, ...]:
+        """Bytes are stored as base64, or in older files as an object with a number for each."""
+        stored = self._decode(dict[str, object], value) or {}
+        if isinstance(encoded := stored.get("$base64"), str):
+            return self.threads[MAIN].keep_image(encoded)
+        numbers = [byte for byte in stored.values() if isinstance(byte, int) and 0 <= byte < 256]
+        return (self.threads[MAIN].keep(bytes(numbers)),) if numbers and len(numbers) == len(stored) else ()
+
+    def _call(self, call: Call) -> None:
+        thread = (call.shown and call.shown.sub_agent_invocation_id) or MAIN
+        changes, name = self._thread(thread), _short(call.id)[:8]
+        self._advance(call.ts)
+        use = Event("", "tool_use", None, tool_name=call.name, tool_kind=call.kind, tool_input=call.input)
+        self._add(f"c{name}", use, thread)
+        use.tool_target, use.tool_use_id = call.target, call.id or use.key
+        self._record(changes, use, self.files.read(call))
+        if call.kind == "edit":
+            self.editors.append((call, thread, use))
+        if call.kind == "agent" and not call.refusal and (task := call.data.prompt or call.arguments.prompt):
+            changes.spawns[use.tool_use_id] = use.tool_use_id
+            self._thread(use.tool_use_id).facts.summary = call.data.description or call.arguments.description
+            self._say(f"k{name}", "notice", task, "task", use.tool_use_id)
+            self.answers[use.tool_use_id] = call.data.result or call.output
+        pictures = [each.value for each in call.outputs if each.value and (each.mime_type or "").startswith("image/")]
+        images = tuple(hash for picture in pictures for hash in changes.keep_image(picture))
+        if (text := call.result) or images or call.failed or call.exit_code is not None:
+            result = Event(
+                "", "tool_result", text or None, is_error=call.failed, exit_code=call.exit_code, images=images
+            )
+            result.tool_use_id = use.tool_use_id
+            self._add(f"r{name}", result, thread)
+        self._say(f"s{name}", "notice", call.summary, "compaction")
+
+    def _edited(self, path: str | None, changes_by: Callable[[Call | None], Iterable[FileChange]]) -> None:
+        """An edit does not name its call. In edit mode it has none, and goes with the text that announced it."""
+        named = (editor for editor in reversed(self.editors) if path and self.files.names(editor[0], path))
+        latest = self.editors[-1] if self.editors else None
+        if editor := latest if latest and not latest[0].files else next(named, latest):
+            call, thread, event = editor
+            event.tool_target = event.tool_target or path
+            self._record(self.threads[thread], event, changes_by(call))
+        elif events := self.threads[MAIN].events:
+            self._record(self.threads[MAIN], events[-1], changes_by(None))
+
+    def _record(self, changes: Changes, event: Event, found: Iterable[FileChange]) -> None:
+        for path, change, before, after, created, confirmed in found:
+            old, new = (None if text is None else changes.keep_content(text, "lines") for text in (before, after))
+            key = self._numbered(f"{event.key}.")
+            changes.edits.append(Edit(key, event.key, path, change, old, new, created, confirmed))
+
+    def _ending(self) -> None:
+        for thread, answer in self.answers.items():
+            self._say(f"a{_short(thread)[:8]}", "assistant", answer, thread=thread)
+        state, failure = self.request.model_state, self.result.error_details
+        if (
+            self.request.is_canceled
+            or (state and state.value == _CANCELLED)
+            or (failure and failure.code == "canceled")
+        ):
+            self._say("x", "notice", "The user stopped the reply.", "interruption")
+        elif failure:
+            self._say("x", "notice", failure.message, "error")
+        if self.undone and self.files.changed:
+            notice = self._add("u", Event("", "notice", "This request and its edits were undone.", notice="info"))
+            self._record(self.threads[MAIN], notice, (FileChange(path, Touched()) for path in self.files.changed))
+
+    def _usage(self) -> None:
+        """The editor keeps one count for a request, however many rounds it took."""
+        request, usage, metadata = self.request, self.result.usage, self.result.metadata
+        prompt = request.prompt_tokens or usage.prompt_tokens or metadata.prompt_tokens or 0
+        output = request.completion_tokens or usage.completion_tokens or metadata.output_tokens or 0
+        changes = self.threads[MAIN]
+        if (prompt or output) and changes.events:
+            call = ModelCall(
+                self.key, self.model or "unknown", Tokens(prompt, output), self.now, changes.events[-1].key
+            )
+            call.fingerprint = self._fingerprint("usage")
+            changes.calls.append(call)
+
+
+def _text(part: records.Text | records.Reference) -> str:
+    if isinstance(part, records.Text):
+        return part.value or plain(part.content)
+    target = part.inline_reference
+    return f"`{part.name or target.name or paths.name(target.uri.path if target.uri else target.path)}`"
