@@ -1,0 +1,71 @@
+"""Follows the `parentUuid` chain just far enough to see rewinds, and history that a resume wrote twice."""
+
+from msgspec import Struct
+
+from chronicle.sources.claude_code.records import Record
+from chronicle.sources.claude_code.windows import WINDOW, remember
+
+
+class Turn(Struct, array_like=True, gc=False):
+    key: str
+    ts: str | None
+    anchors: list[str | None]
+    """The records that a prompt would follow if it took this one's place."""
+
+
+class Branches(Struct):
+    turns: list[Turn] = []
+    """The latest prompts that still stand."""
+    silent: dict[str, str | None] = {}
+    """The records since the last message that show nothing, each to the record that its run hangs from."""
+    can_rewind: bool = False
+    compound: dict[str, str | None] = {}
+    """The time and parent of each record with several blocks."""
+    latest: str = ""
+    replaying: bool = False
+
+    def is_replayed(self, record: Record, blocks: int) -> bool:
+        """Whether this message is a second copy.
+
+        On resume, older versions split a record of several blocks, and wrote the pieces and all that followed
+        again under new uuids. The copies keep their times, so the run ends at the first time that is new.
+        """
+        ts = record.timestamp
+        if not ts:
+            return False
+        if ts > self.latest:
+            self.latest, self.replaying = ts, False
+        elif blocks == 1 and record.parent_uuid == self.compound.get(ts, ""):
+            self.replaying = True
+        if not self.replaying:
+            if blocks > 1:
+                remember(self.compound, ts, record.parent_uuid)
+        elif record.type == "user":
+            for turn in self.turns:
+                if turn.ts == ts and record.parent_uuid not in turn.anchors:
+                    turn.anchors = [*turn.anchors[-7:], record.parent_uuid]
+        return self.replaying
+
+    def pass_over(self, record: Record) -> None:
+        remember(self.silent, record.uuid, self.silent.get(record.parent_uuid or "", record.parent_uuid))
+
+    def rewind(self, record: Record) -> str | None:
+        """The key of the first prompt that this one undoes, if it branches off where that one did."""
+        origin = self.silent.get(record.parent_uuid or "", record.parent_uuid)
+        if origin is None and not self.can_rewind:  # without file history, a new root is only a broken chain
+            return None
+        for index, turn in enumerate(self.turns):
+            if origin in turn.anchors:
+                del self.turns[index:]
+                return turn.key
+        return None
+
+    def begin_turn(self, record: Record) -> None:
+        origin = self.silent.get(record.parent_uuid or "", record.parent_uuid)
+        between = [uuid for uuid, root in self.silent.items() if root == origin][:2]
+        anchors = list(dict.fromkeys([origin, *between, record.parent_uuid]))
+        self.turns.append(Turn(record.uuid, record.timestamp, anchors))
+        del self.turns[:-WINDOW]
+
+    def knows(self, key: str) -> bool:
+        return any(turn.key == key for turn in self.turns)

@@ -1,0 +1,90 @@
+"""Where transcripts lie, and the side files that belong to each."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from chronicle.sources.base import Log, files_under
+
+AGENT = "agent-"
+SIDE_FILE_LIMIT = 16 << 20
+
+_SLUG = re.compile(r"-[A-Za-z0-9-]*|[A-Za-z]--[A-Za-z0-9-]*")
+_LOG_NAME = re.compile(r"(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|agent-[0-9a-f]{7,})\.jsonl")
+_NO_LOGS = frozenset({".git", "node_modules", "memory", "tool-results", "file-history"})
+# Other tools name their logs by UUID too.
+_OTHER_TOOLS = frozenset({"agent-transcripts", "chatSessions", "emptyWindowChatSessions", "chats"})
+
+
+class Place(NamedTuple):
+    """What a transcript's path says."""
+
+    project: str
+    """The folder that is named after the working folder."""
+    id: str
+    is_agent: bool
+    session: str | None
+    """The session in whose folder the side files are. The path of a flat agent file names none."""
+    parent: str | None
+
+    @classmethod
+    def of(cls, path: str) -> "Place":
+        folder, name = os.path.split(path.removesuffix(".jsonl"))
+        if not name.startswith(AGENT):
+            return cls(folder, name, False, name, None)
+        agent, divider = name.removeprefix(AGENT), f"{os.sep}subagents{os.sep}"
+        *owners, _ = (folder + os.sep).split(divider)
+        if not owners:
+            return cls(folder, agent, True, None, None)
+        project, session = os.path.split(owners[0])
+        starter = os.path.basename(owners[-1])
+        return cls(project, agent, True, session, starter.removeprefix(AGENT) if len(owners) > 1 else session)
+
+    @property
+    def side_log(self) -> str:
+        return os.path.join(self.project, self.id, "subagents", "model-calls", "calls.jsonl.record")
+
+    @property
+    def backups(self) -> str:
+        return os.path.join(os.path.dirname(os.path.dirname(self.project)), "file-history", self.session or self.id)
+
+
+def meta_path(log_path: str) -> str:
+    return log_path.removesuffix(".jsonl") + ".meta.json"
+
+
+def slug(folder: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]", "-", folder)
+
+
+def find_logs(folder: Path, roots: Collection[Path]) -> Iterator[Log]:
+    """Any transcript in a project's folder counts. Elsewhere it must be named like one, and lie near the top."""
+    if os.path.isdir(inside := folder / ".claude" / "projects"):
+        folder = inside
+    top, known = str(folder), {str(root) for root in roots}
+    for path in files_under(folder, ".jsonl", skip=_NO_LOGS.__contains__):
+        place = Place.of(path)
+        above, name = os.path.split(place.project)
+        if not (
+            above in known
+            or above.endswith(os.path.join(".claude", "projects"))
+            or _SLUG.fullmatch(name)
+            or (
+                top in (place.project, above, os.path.dirname(path))
+                and _LOG_NAME.fullmatch(os.path.basename(path))
+                and _OTHER_TOOLS.isdisjoint(place.project.split(os.sep)[-3:])
+            )
+        ):
+            continue
+        yield Log(path, beside=(meta_path(path) if place.is_agent else place.side_log,))
+
+
+def read_side_file(*parts: str) -> bytes | None:
+    """None where the tool has pruned it, or it is too large to keep."""
+    path = os.path.join(*parts)
+    try:
+        return Path(path).read_bytes() if os.path.isfile(path) and os.path.getsize(path) <= SIDE_FILE_LIMIT else None
+    except OSError:
+        return None

@@ -1,0 +1,189 @@
+"""Reads a transcript: hands each record to its conversation, and gathers the facts of the session."""
+
+import os
+from collections.abc import Sequence
+
+import msgspec
+from msgspec import Struct
+
+from chronicle.model.changes import Changes, Facts
+from chronicle.model.events import fingerprint, timestamp
+from chronicle.sources.base import Listing
+from chronicle.sources.claude_code import records
+from chronicle.sources.claude_code.layout import Place, meta_path, read_side_file
+from chronicle.sources.claude_code.prompts import is_warm_up
+from chronicle.sources.claude_code.records import Attachment, Message, Record, blocks_of, decode_record
+from chronicle.sources.claude_code.thread import BLOCKS, Memory, Thread
+from chronicle.sources.claude_code.tools import shaped
+from chronicle.sources.claude_code.usage import SideCalls
+from chronicle.sources.claude_code.windows import WINDOW, remember
+from chronicle.sources.jsonl import LineReader
+
+CHAINED = frozenset({"user", "assistant", "attachment", "system", "progress"})
+
+
+class Sidechain(Struct):
+    """A subagent of the first versions, whose records lie among the session's own."""
+
+    memory: Memory
+    call_id: str | None = None
+    is_warm_up: bool = False
+
+
+class State(Struct):
+    memory: Memory = msgspec.field(default_factory=Memory)
+    facts: Facts = msgspec.field(default_factory=Facts)
+    titles: dict[str, str] = {}
+    side_calls: SideCalls = msgspec.field(default_factory=SideCalls)
+    sidechains: dict[str, Sidechain] = {}
+    sidechain_of: dict[str, str] = {}
+    """The subagent of each recent sidechain record, by uuid."""
+    sidechain_tips: dict[str, str] = {}
+    """Each subagent's last record, which stays known however long the others run."""
+
+
+class TranscriptReader(LineReader[State]):
+    state_type = State
+
+    def __init__(self, parts: Sequence[Listing], state: bytes = b"") -> None:
+        super().__init__(parts, state)
+        self.place = Place.of(self.listing.log.path)
+        self.state.memory.is_agent = self.place.is_agent
+        self.main = Thread(self.state.memory, self.changes, self.place)
+
+    def take(self, line: bytes) -> None:
+        record = decode_record(line)
+        if record.type in records.NOISE:
+            return
+        self.main.changes = self.changes
+        if record.type not in CHAINED:
+            self._metadata(record, line)
+            return
+        record.timestamp = timestamp(record.timestamp)
+        record.uuid = record.uuid or f"{fingerprint(line.strip()) % 16**12:x}-{self.line_number}"
+        if record.is_sidechain and not self.place.is_agent:
+            thread = self._sidechain(record)
+        else:
+            thread = self.main
+            self._note_place(record)
+        if not thread:
+            return
+        if self._chained(thread, record, line):
+            thread.memory.branches.silent.clear()
+        else:
+            thread.memory.branches.pass_over(record)
+
+    def _chained(self, thread: Thread, record: Record, line: bytes) -> bool:
+        """Returns whether the record is part of the conversation, and not only a link in its chain."""
+        if record.type == "progress":
+            call_id = record.parent_tool_use_id or ""
+            if record.data and record.data.agent_id and (call := thread.memory.calls.get(call_id)):
+                thread.link(record.data.agent_id, call_id, call)
+            return False
+        if record.type == "system":
+            return self._system(thread, record, line)
+        if record.type == "attachment":
+            return self._attachment(thread, record, record.attachment or Attachment(""), line)
+        return bool(record.message and self._message(thread, record, record.message, line))
+
+    def _message(self, thread: Thread, record: Record, message: Message, line: bytes) -> bool:
+        blocks = blocks_of(message.content)
+        if thread.memory.branches.is_replayed(record, len(blocks)):
+            return True
+        for block in blocks:
+            if block.type not in BLOCKS[record.type]:
+                self.unknown(f"{record.type}/{block.type}", line)
+                break
+        if not thread.memory.is_agent:
+            self._note_parent(record)
+        if record.type == "assistant":
+            thread.assistant(record, message, blocks)
+            return True
+        if record.is_compact_summary and record.timestamp:
+            remember(self.state.side_calls.summaries, record.uuid, record.timestamp)
+        return thread.user(record, blocks)
+
+    def _attachment(self, thread: Thread, record: Record, attachment: Attachment, line: bytes) -> bool:
+        if attachment.type == "queued_command":  # a prompt that was typed while a tool ran
+            return not attachment.is_meta and thread.words(record, blocks_of(attachment.prompt), attachment.origin)
+        if attachment.type in ("edited_text_file", "edited_image_file") and attachment.filename:
+            thread.outside_change(record, attachment.filename)
+        elif attachment.type not in records.NOISE_ATTACHMENTS:
+            self.unknown(f"attachment/{attachment.type}", line)
+        return False
+
+    def _system(self, thread: Thread, record: Record, line: bytes) -> bool:
+        if record.subtype == "compact_boundary":
+            return True  # it has no parent, yet undoes nothing
+        if record.subtype == "away_summary":
+            if record.content and isinstance(record.content, str):
+                thread.notice(record, "info", record.content)
+        elif record.subtype not in records.NOISE_SUBTYPES:
+            self.unknown(f"system/{record.subtype}", line)
+        return False
+
+    def _metadata(self, record: Record, line: bytes) -> None:
+        state = self.state
+        if record.type in records.TITLE_TYPES:
+            state.titles[record.type] = records.title_of(record)
+        elif record.type in ("file-history-snapshot", "file-history-delta"):
+            state.memory.branches.can_rewind = True
+            state.memory.backups.note(record)
+            self.main.sight_backups()
+        elif record.type == "queue-operation":
+            # A headless run queues its prompt before it writes anything else, a fork's copied history included.
+            if not (state.memory.last_key or state.facts.opened_at):
+                state.facts.opened_at = timestamp(record.timestamp)
+        else:
+            self.unknown(record.type, line)
+
+    def _note_place(self, record: Record) -> None:
+        facts, cwd = self.state.facts, record.cwd
+        if cwd and not (facts.cwds and facts.cwds[-1] == cwd):
+            others = [folder for folder in facts.cwds or () if folder != cwd]
+            facts.cwds = [*others[: WINDOW - 1], cwd]
+            self.state.memory.folder = self.state.memory.folder or cwd
+        if record.git_branch and record.git_branch != "HEAD":
+            facts.git_branch = record.git_branch
+
+    def _note_parent(self, record: Record) -> None:
+        """Copied records may name the session that they came from. The last one names the nearest."""
+        source = record.forked_from.session_id if record.forked_from else record.request_session_id or record.session_id
+        if source and source != self.place.id:
+            self.state.facts.forked_from = source
+
+    def _sidechain(self, record: Record) -> Thread | None:
+        state, parent = self.state, record.parent_uuid or ""
+        agent = record.agent_id or state.sidechain_tips.pop(parent, None) or state.sidechain_of.get(parent)
+        agent = agent or record.uuid
+        remember(state.sidechain_of, record.uuid, agent)
+        remember(state.sidechain_tips, record.uuid, agent)
+        sidechain = state.sidechains.get(agent) or self._open_sidechain(agent, record)
+        if sidechain.is_warm_up:
+            return None
+        return Thread(sidechain.memory, self.inline.setdefault(agent, Changes()), self.place)
+
+    def _open_sidechain(self, agent: str, record: Record) -> Sidechain:
+        """Nothing but the words of its task ties a sidechain to the call that started it."""
+        sidechain = Sidechain(Memory(is_agent=True, folder=record.cwd), is_warm_up=is_warm_up(record))
+        if not sidechain.is_warm_up:
+            facts = Facts(git_branch=self.state.facts.git_branch)
+            task = "".join(block.text or "" for block in blocks_of(record.message and record.message.content))
+            if found := self.main.call_with_task(task, {other.call_id for other in self.state.sidechains.values()}):
+                facts.parent_tool_use_id = sidechain.call_id = found[0]
+                facts.summary = found[1].target
+            self.inline[agent] = Changes(facts)
+        remember(self.state.sidechains, agent, sidechain)
+        return sidechain
+
+    def finish(self) -> None:
+        state = self.state
+        facts = self.changes.facts = msgspec.structs.replace(state.facts)
+        facts.summary = next(filter(None, map(state.titles.get, records.TITLE_TYPES)), None)
+        facts.folder_key = os.path.basename(self.place.project)
+        if not self.place.is_agent:
+            self.changes.calls += state.side_calls.news(self.place.side_log, self.problems)
+            return
+        facts.parent_id = self.listing.parent_id
+        if meta := shaped(records.AGENT_META, read_side_file(meta_path(self.listing.log.path)) or b""):
+            facts.parent_tool_use_id, facts.summary = meta.tool_use_id, meta.description

@@ -1,0 +1,194 @@
+"""The records of a transcript, as far as Chronicle needs them, and the types that are known to be noise."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Raw, Struct, field
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
+
+NOISE = frozenset({
+    "agent-color", "agent-name", "agent-setting", "api-request", "api-request-blob", "api-request-route",
+    "api-request-shape", "atis-latch", "attribution-snapshot", "bridge-session", "call-started", "content-replacement",
+    "cost-state", "last-prompt", "mode", "permission-mode", "pr-link", "speculation-accept", "tag", "task-summary",
+    "tools-used", "worktree-state",
+})  # fmt: skip
+NOISE_SUBTYPES = frozenset({
+    None, "agents_killed", "api_error", "api_metrics", "bridge_status", "informational", "local_command",
+    "memory_saved", "microcompact_boundary", "scheduled_task_fire", "stop_hook_summary", "turn_duration",
+})  # fmt: skip
+NOISE_ATTACHMENTS = frozenset({
+    "agent_listing_delta", "agent_mention", "already_read_file", "async_hook_response", "auto_mode", "auto_mode_exit",
+    "command_permissions", "compact_file_reference", "critical_system_reminder", "date", "date_change",
+    "deferred_tools_delta", "diagnostics", "directory", "dynamic_skill", "environment", "file",
+    "hook_additional_context", "hook_blocking_error", "hook_cancelled", "hook_error_during_execution",
+    "hook_non_blocking_error", "hook_permission_decision", "hook_stopped_continuation", "hook_success",
+    "hook_system_message", "invoked_skills", "mcp_instructions_delta", "model", "nested_memory", "opened_file_in_ide",
+    "output_style", "plan_file_reference", "plan_mode", "plan_mode_exit", "plan_mode_reentry", "prompt_snapshot",
+    "relevant_memories", "remote_session_change", "selected_lines_in_ide", "session_context", "silent_turn_reminder",
+    "skill_listing", "task_reminder", "task_status", "todo", "todo_reminder", "total_tokens_reminder",
+    "ultrathink_effort",
+})  # fmt: skip
+
+
+class Media(Struct, gc=False):
+    data: str = ""
+
+
+class Block(Struct, gc=False):
+    type: str = ""
+    text: str | None = None
+    thinking: str | None = None
+    id: str | None = None
+    name: str | None = None
+    input: Raw = Raw(b"{}")
+    tool_use_id: str | None = None
+    content: "str | list[Block] | Block | None" = None
+    is_error: bool | None = None
+    source: Media | str | None = None
+    tool_name: str | None = None
+
+
+class CacheWrites(Struct, gc=False):
+    ephemeral_5m_input_tokens: Count | None = None
+    ephemeral_1h_input_tokens: Count | None = None
+
+
+class Usage(Struct, gc=False):
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cache_read_input_tokens: Count | None = None
+    cache_creation_input_tokens: Count | None = None
+    cache_creation: CacheWrites | None = None
+
+
+class Message(Struct, gc=False):
+    content: str | list[Block]
+    id: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+
+
+class Origin(Struct, gc=False):
+    kind: str = "human"
+
+
+class Exchange(Struct, gc=False):
+    """Half of a call in the side log: what was sent names the model, and what came back has the usage."""
+
+    model: str | None = None
+    usage: Usage | None = None
+
+
+class Attachment(Struct, gc=False):
+    type: str
+    prompt: str | list[Block] | None = None
+    origin: Origin | None = None
+    is_meta: bool | None = field(default=None, name="isMeta")
+    filename: str | None = None
+    sent: Exchange | None = None
+    came: Exchange | None = None
+
+
+class Backup(Struct, gc=False, rename="camel"):
+    backup_file_name: str | None = None
+    version: Count = 1
+    backup_time: str = ""
+
+
+class Snapshot(Struct, gc=False, rename="camel"):
+    tracked_file_backups: dict[str, Backup] = {}
+    timestamp: str = ""
+
+
+class Reference(Struct, gc=False, rename="camel"):
+    session_id: str | None = None
+    agent_id: str | None = None
+
+
+class Record(Struct, gc=False, rename="camel"):
+    """Every type in one struct. A tagged union would read each line twice, since `type` follows the message."""
+
+    type: str
+    uuid: str = ""
+    parent_uuid: str | None = None
+    timestamp: str | None = None
+    session_id: str | None = None
+    cwd: str | None = None
+    git_branch: str | None = None
+    version: str | None = None
+    is_sidechain: bool | None = None
+    agent_id: str | None = None
+    # user, assistant
+    message: Message | None = None
+    tool_use_result: Raw = Raw()
+    origin: Origin | None = None
+    is_meta: bool | None = None
+    is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+    request_session_id: str | None = None
+    forked_from: Reference | None = None
+    # attachment, system, progress
+    attachment: Attachment | None = None
+    subtype: str | None = None
+    content: str | list[Block] | None = None
+    data: Reference | None = None
+    parent_tool_use_id: str | None = field(default=None, name="parentToolUseID")
+    # titles
+    custom_title: str | None = None
+    ai_title: str | None = None
+    summary: str | None = None
+    # file history
+    message_id: str = ""
+    snapshot: Snapshot | None = None
+    is_snapshot_update: bool | None = None
+    tracking_path: str | None = None
+    backup: Backup | None = None
+
+
+class Head(Struct, gc=False):
+    type: str
+
+
+class AgentMeta(Struct, rename="camel"):
+    """`agent-<id>.meta.json`."""
+
+    tool_use_id: str | None = None
+    description: str | None = None
+
+
+RECORD = msgspec.json.Decoder(Record)
+HEAD = msgspec.json.Decoder(Head)
+AGENT_META = msgspec.json.Decoder(AgentMeta)
+TITLE_TYPES = ("custom-title", "ai-title", "summary")  # the best first
+READ_TYPES = frozenset({
+    "user", "assistant", "attachment", "system", "progress", "queue-operation", "file-history-snapshot",
+    "file-history-delta", *TITLE_TYPES,
+})  # fmt: skip
+
+
+def decode_record(line: bytes) -> Record:
+    """A record of a type that is not read keeps only its type, so its fields may have any shape."""
+    if line.startswith(b'{"type":"api-request'):  # they repeat the whole conversation, and are not worth building
+        return Record(HEAD.decode(line).type)
+    try:
+        record = RECORD.decode(line)
+    except msgspec.ValidationError:
+        if (record_type := HEAD.decode(line).type) in READ_TYPES:
+            raise
+        return Record(record_type)
+    if record.message is None and record.type in ("user", "assistant"):
+        raise msgspec.ValidationError("Object missing required field `message`")
+    return record
+
+
+def blocks_of(content: str | list[Block] | Block | None) -> list[Block]:
+    if isinstance(content, list):
+        return content
+    if isinstance(content, str):
+        return [Block("text", content)]
+    return [content] if content else []
+
+
+def title_of(record: Record) -> str:
+    return (record.custom_title or record.ai_title or record.summary or "").strip()

@@ -1,0 +1,38 @@
+"""The Claude Code source."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from chronicle.config import env_path
+from chronicle.model.changes import Batch, Checkpoint
+from chronicle.sources.base import Listing, Log, Source
+from chronicle.sources.claude_code.layout import find_logs, slug
+from chronicle.sources.claude_code.reader import TranscriptReader
+from chronicle.sources.claude_code.scanning import scan_log
+
+
+class ClaudeCode(Source):
+    key = "claude-code"
+    label = "Claude Code"
+    hint = "~/.claude/projects"
+    icon = "asterisk"
+    project_prefix = "claude"
+
+    def folders(self) -> list[Path]:
+        default = (env_path("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"
+        return [env_path("CLAUDE_PROJECTS_DIR") or default]
+
+    def find(self, folder: Path) -> Iterable[Log]:
+        return find_logs(folder, self.folders())
+
+    def scan(self, log: Log) -> Iterable[Listing]:
+        return scan_log(log)
+
+    def read(self, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
+        return TranscriptReader.read(parts, checkpoint)
+
+    def folder_keys(self, folder: str) -> Iterable[str]:
+        return (slug(folder),)
+
+    def resume_command(self, session_id: str) -> list[str]:
+        return ["claude", "--resume", session_id]

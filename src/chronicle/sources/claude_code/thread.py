@@ -1,0 +1,231 @@
+"""Turns the messages of one conversation, the session's own or a subagent's, into events, calls and edits."""
+
+import msgspec
+from msgspec import Struct
+
+from chronicle import paths
+from chronicle.model.changes import Changes
+from chronicle.model.edits import Edit, Touched
+from chronicle.model.events import Event, Kind, NoticeKind, fingerprint
+from chronicle.sources.claude_code import tools
+from chronicle.sources.claude_code.backups import Backups
+from chronicle.sources.claude_code.branches import Branches
+from chronicle.sources.claude_code.edits import FileCall, shell_edits
+from chronicle.sources.claude_code.layout import Place
+from chronicle.sources.claude_code.prompts import Said, said_in
+from chronicle.sources.claude_code.records import Block, Message, Origin, Record
+from chronicle.sources.claude_code.tools import Call, shaped
+from chronicle.sources.claude_code.usage import model_call
+from chronicle.sources.claude_code.windows import remember
+
+NO_CONTENT = "(no content)"
+NO_RESPONSE = "No response requested."
+BLOCKS = {
+    "assistant": frozenset({"text", "thinking", "redacted_thinking", "tool_use", "server_tool_use"}),
+    "user": frozenset({"text", "image", "document", "tool_result"}),
+}
+
+
+class Piece(Struct, array_like=True, gc=False):
+    """The images of a prompt. In an older version's fork, its text is in the next record."""
+
+    uuid: str
+    event: Event
+
+
+class Memory(Struct):
+    is_agent: bool = False
+    folder: str | None = None
+    """Where the conversation started."""
+    last_key: str | None = None
+    compacted: bool = False
+    injected_at: str | None = None
+    """The time of the last block that an editor put before a prompt, and a fork split off."""
+    piece: Piece | None = None
+    calls: dict[str, Call] = {}
+    branches: Branches = msgspec.field(default_factory=Branches)
+    backups: Backups = msgspec.field(default_factory=Backups)
+
+
+class Thread:
+    """Fingerprints avoid uuids, since older versions give the records that they copy new ones. Times stay."""
+
+    def __init__(self, memory: Memory, changes: Changes, place: Place) -> None:
+        self.memory = memory
+        self.changes = changes
+        self.place = place
+
+    def add(self, event: Event) -> None:
+        self.changes.events.append(event)
+        self.memory.last_key = event.key
+        self.memory.piece = None
+
+    def notice(self, record: Record, kind: NoticeKind, text: str, key: str | None = None) -> None:
+        mark = fingerprint(record.timestamp or record.uuid, kind, text)
+        self.add(Event(key or record.uuid, "notice", text, record.timestamp, kind, uuid=record.uuid, fingerprint=mark))
+
+    def assistant(self, record: Record, message: Message, blocks: list[Block]) -> None:
+        uuid, ts, model = record.uuid, record.timestamp, message.model
+        response = message.id or uuid
+        for index, block in enumerate(blocks):
+            key = f"{uuid}.{index}" if index else uuid
+            text = block.text or block.thinking
+            if block.type in ("tool_use", "server_tool_use"):
+                self._call(record, key, block, model)
+            elif not text or text.isspace() or text == NO_CONTENT:
+                continue
+            elif model != "<synthetic>" and not record.is_api_error_message:
+                kind: Kind = "thinking" if block.type == "thinking" else "assistant"
+                mark = fingerprint(response, ts, kind, len(text))
+                self.add(Event(key, kind, text, ts, uuid=uuid, model=model, fingerprint=mark))
+            elif text != NO_RESPONSE:
+                self.notice(record, "error", text, key)
+        if message.usage and (call := model_call(response, model, message.usage, ts, self.memory.last_key)):
+            # Each block of a response repeats its usage, and only the last count is final.
+            calls = self.changes.calls
+            if calls and calls[-1].key == response:
+                calls.pop()
+            calls.append(call)
+
+    def _call(self, record: Record, key: str, block: Block, model: str | None) -> None:
+        arguments = str(block.input, "utf-8", "replace")
+        name, call_id = block.name or "unknown", block.id or key
+        kind = tools.KINDS.get(name, "other")
+        about = shaped(tools.INPUT, arguments)
+        target = about.target if about else None
+        if kind != "other":
+            kept = arguments if kind in ("edit", "read", "agent") else ""
+            remember(self.memory.calls, call_id, Call(key, name, target, kept))
+        event = Event(key, "tool_use", None, record.timestamp, None, name, kind, arguments, target, call_id)
+        event.uuid, event.model = record.uuid, model
+        event.fingerprint = fingerprint(call_id, record.timestamp, "use")
+        self.add(event)
+
+    def user(self, record: Record, blocks: list[Block]) -> bool:
+        """Returns whether the record is part of the conversation."""
+        rest = []
+        for index, block in enumerate(blocks):
+            if block.type == "tool_result":
+                self._result(record, f"{record.uuid}.{index}" if len(blocks) > 1 else record.uuid, block)
+            else:
+                rest.append(block)
+        if not rest or record.is_meta:
+            return len(rest) < len(blocks)
+        if record.is_compact_summary:
+            self.notice(record, "compaction", "\n\n".join(block.text for block in rest if block.text))
+            self.memory.compacted = True
+            return True
+        return self.words(record, rest, record.origin) or len(rest) < len(blocks)
+
+    def words(self, record: Record, blocks: list[Block], origin: Origin | None) -> bool:
+        said, images = said_in(blocks, origin), self._images(blocks)
+        if not said:
+            if images:
+                self._prompt(record, None, images)
+            elif blocks and (blocks[0].text or "").startswith("<ide_"):
+                self.memory.injected_at = record.timestamp
+        elif said.role == "prompt":
+            self._prompt(record, said.text, images)
+        elif said.role in ("interruption", "info"):
+            self.notice(record, said.role, said.text)
+        else:
+            self._typed_command(record, said)
+        if document := any(block.type == "document" for block in blocks):
+            self.notice(record, "info", "A document was attached.", f"{record.uuid}.document")
+        return bool(said or images or document)
+
+    def _prompt(self, record: Record, text: str | None, images: tuple[str, ...]) -> None:
+        memory, uuid, ts = self.memory, record.uuid, record.timestamp
+        piece = memory.piece
+        if piece and ts and piece.event.ts == ts and piece.uuid == record.parent_uuid:
+            event = msgspec.structs.replace(piece.event, text=text, images=piece.event.images + images)
+        else:
+            event = Event(uuid, "notice" if memory.is_agent else "user", text, ts, uuid=uuid, images=images)
+            event.notice = "task" if memory.is_agent else None
+            self._begin_turn(record)
+        # Runs that a script starts together may open with the same words in the same millisecond.
+        opening = not (memory.compacted or event.images or ts in memory.branches.compound or ts == memory.injected_at)
+        by_uuid = not ts or (opening and memory.branches.turns[0].key == uuid)
+        event.fingerprint = fingerprint(uuid if by_uuid else ts, text)
+        self.add(event)
+        memory.piece = None if text else Piece(uuid, event)
+        self.sight_backups()
+
+    def _begin_turn(self, record: Record) -> None:
+        memory, branches = self.memory, self.memory.branches
+        if branches.knows(record.uuid):
+            return
+        typed = record.type == "user" and not memory.is_agent
+        if typed and memory.last_key and (first := branches.rewind(record)):
+            self.changes.rewinds.append((first, memory.last_key))
+            memory.backups.sent = {}  # files may have been restored, and only the next snapshot shows it
+        branches.begin_turn(record)
+
+    def sight_backups(self) -> None:
+        memory = self.memory
+        if memory.backups.waiting and memory.branches.turns:
+            prompt = memory.branches.turns[-1].key
+            self.changes.edits += memory.backups.sightings(prompt, self.place.backups, memory.folder, self.changes)
+
+    def _typed_command(self, record: Record, said: Said) -> None:
+        """A command run with `!`. It is shown as a call, since it may change files like any other."""
+        uuid, ts = record.uuid, record.timestamp
+        if said.role == "shell":
+            arguments = msgspec.json.encode({"command": said.text}).decode()
+            event = Event(uuid, "tool_use", None, ts, None, "Shell", "shell", arguments, said.text, uuid)
+        else:
+            event = Event(uuid, "tool_result", said.text or None, ts, tool_use_id=self.memory.last_key)
+        event.uuid, event.fingerprint = uuid, fingerprint(ts or uuid, *said)
+        self.add(event)
+
+    def _images(self, blocks: list[Block]) -> tuple[str, ...]:
+        media = (block.source for block in blocks if block.type == "image")
+        sources = (source.data for source in media if source and not isinstance(source, str))
+        return tuple(image for data in sources for image in self.changes.keep_image(data))
+
+    def _result(self, record: Record, key: str, block: Block) -> None:
+        call_id, raw = block.tool_use_id, tools.result_text(block)
+        text = tools.readable(raw)
+        if text.startswith("<persisted-output>"):
+            text = tools.whole_output(text, record.tool_use_result, self.place)
+        event = Event(key, "tool_result", text or None, record.timestamp, tool_use_id=call_id, uuid=record.uuid)
+        event.fingerprint = fingerprint(call_id, record.timestamp or record.uuid, "result")
+        if isinstance(block.content, list):
+            event.images = self._images(block.content)
+        if block.is_error:
+            event.is_error, event.exit_code = True, tools.exit_code(text)
+        self.add(event)
+        if call_id and (call := self.memory.calls.pop(call_id, None)) and not block.is_error:
+            self._effects(record, call_id, call, raw)
+
+    def _effects(self, record: Record, call_id: str, call: Call, text: str) -> None:
+        memory, changes = self.memory, self.changes
+        match tools.KINDS.get(call.name):
+            case "edit" | "read" if call.target:
+                path = paths.join(record.cwd or memory.folder, call.target)
+                file_call = FileCall(call, record, path, changes)
+                if call.key in memory.backups.firsts:
+                    file_call.backup = memory.backups.taken_for(call.key, path, self.place.backups, memory.folder)
+                changes.edits += file_call.edits(text)
+            case "shell":
+                changes.edits += shell_edits(call, record)
+            case "agent":
+                outcome = shaped(tools.AGENT_OUTCOME, record.tool_use_result)
+                self.link(outcome.agent_id if outcome else None, call_id, call)
+
+    def link(self, agent: str | None, call_id: str, call: Call) -> None:
+        arguments = shaped(tools.INPUT, call.input)
+        if agent and not (arguments and arguments.resume):
+            self.changes.spawns[agent] = call_id
+
+    def call_with_task(self, task: str, taken: set[str | None]) -> tuple[str, Call] | None:
+        """The running call that gave a subagent this task."""
+        for call_id, call in self.memory.calls.items():
+            arguments = shaped(tools.INPUT, call.input) if tools.KINDS.get(call.name) == "agent" else None
+            if arguments and arguments.prompt == task and call_id not in taken:
+                return call_id, call
+        return None
+
+    def outside_change(self, record: Record, filename: str) -> None:
+        if event_key := self.memory.last_key:
+            self.changes.edits.append(Edit(record.uuid, event_key, paths.join(record.cwd, filename), Touched()))
