@@ -56,6 +56,10 @@ class Slot(msgspec.Struct, array_like=True):
     changed: bool = True
     evidence: int = 0
     """A digest of the file contents that it was last sent with."""
+    sent: dict[str, list[tuple[str, int]]] = {}
+    """While it is the last request: for each of its threads, the key and digest of each event."""
+    reported: list[int] = []
+    """Likewise, a digest of each of its problems."""
 
     def open(self) -> Body:
         """The body, for a change to be made to it."""
@@ -115,9 +119,9 @@ class Document(msgspec.Struct):
         id = name = name or f"{fingerprint(body.fields.get('message')):x}"
         while id in self.slots and not self.slots[id].removed:
             id = f"{name}#{fingerprint(id, len(self.slots)):x}"
-        if id in self.slots:
-            self.slots[id].open()
-        self.slots[id] = Slot(id, line, body)
+        slot = self.slots.setdefault(id, Slot(id, line, body))
+        slot.open()
+        slot.body, slot.removed = body, False
         return id
 
     def _change_request(self, index: int, path: Path, operation: Operation, line: int) -> None:

@@ -59,7 +59,7 @@ class RequestFiles:
 
     def file_edits(self, part: FileEdits) -> Iterator[FileChange]:
         for edit in part.edits:
-            old, new = (uri and uri.location() for uri in (edit.old_resource, edit.new_resource))
+            old, new = (uri.location() if uri else None for uri in (edit.old_resource, edit.new_resource))
             if old:
                 yield FileChange(old, Move(new)) if new else FileChange(old, Delete(), self.baselines.deleted.get(old))
             elif new:

@@ -29,10 +29,6 @@ class State(msgspec.Struct):
 
     document: Document = msgspec.field(default_factory=Document)
     clues: Clues = msgspec.field(default_factory=Clues)
-    sent: dict[str, list[tuple[str, int]]] = {}
-    """For each thread of the last request, the key and digest of each event."""
-    reported: list[int] = []
-    """Digests of the last request's problems."""
 
 
 class Reader(LineReader[State]):
@@ -95,21 +91,21 @@ class Reader(LineReader[State]):
                 size += slot.open().size
                 self._send(slot, editing)
             if slot is not slots[-1] or not positions:
-                slot.body, self.state.sent, self.state.reported = None, {}, []
+                slot.body, slot.sent, slot.reported = None, {}, []
             elif slot.body and slot.body.size > KEPT_BYTES:
                 slot.body = None
         yield self.hand_over(positions, from_start)
 
     def _send(self, slot: Slot, editing: EditingSession) -> None:
-        state, turn = self.state, Turn(slot, self.listing.log.path)
-        state.clues.roots = state.clues.roots or turn.result.metadata.cache_key
-        state.clues.base = state.clues.base or turn.base_folder
+        clues, turn = self.state.clues, Turn(slot, self.listing.log.path)
+        clues.roots = clues.roots or turn.result.metadata.cache_key
+        clues.base = clues.base or turn.base_folder
         turn.render(editing, self._folder())
-        for thread in {**state.sent, **turn.threads}:
+        for thread in {**slot.sent, **turn.threads}:
             batch = self.changes if thread == MAIN else self.inline.setdefault(thread, Changes())
-            state.sent[thread] = _revise(batch, turn.threads.get(thread, Changes()), state.sent.get(thread, []))
-        self.problems += [problem for problem in turn.problems if fingerprint(problem.raw) not in state.reported]
-        state.reported = [fingerprint(problem.raw) for problem in turn.problems]
+            slot.sent[thread] = _revise(batch, turn.threads.get(thread, Changes()), slot.sent.get(thread, []))
+        self.problems += [problem for problem in turn.problems if fingerprint(problem.raw) not in slot.reported]
+        slot.reported = [fingerprint(problem.raw) for problem in turn.problems]
         slot.changed = False
         slot.evidence = known.digest() if (known := editing.requests.get(slot.id)) else 0
 
@@ -131,7 +127,7 @@ class Reader(LineReader[State]):
 
 def _without_drafts(batches: Iterator[Batch], earlier: State) -> Iterator[Batch]:
     """A replay of the same log. What its last request no longer says was a draft, and has not gone missing."""
-    drafts = {thread: dict(sent) for thread, sent in earlier.sent.items()}
+    drafts = {thread: dict(sent) for slot in earlier.document.slots.values() for thread, sent in slot.sent.items()}
     for batch in batches:
         for thread, keys in drafts.items():
             changes = batch.changes if thread == MAIN else batch.inline.get(thread, Changes())

@@ -84,6 +84,10 @@ class Call(msgspec.Struct):
         return self.shown.result_details if self.shown and isinstance(self.shown.result_details, Details) else Details()
 
     @property
+    def announcement(self) -> str:
+        return plain(self.shown.invocation_message) if self.shown else ""
+
+    @property
     def command(self) -> str | None:
         """As it ran, after any change by the user."""
         line = self.data.command_line
@@ -94,7 +98,7 @@ class Call(msgspec.Struct):
         given = self.arguments
         named = [given.file_path, given.dir_path, given.path, *(each.file_path for each in given.replacements)]
         named += [patch.path for patch in envelope_patches(given.input or "")]
-        found = [path for path in named if path] or _LINK.findall(plain(self.shown and self.shown.invocation_message))
+        found = [path for path in named if path] or _LINK.findall(self.announcement)
         return [paths.normalize(path) for path in found]
 
     @property
@@ -109,7 +113,7 @@ class Call(msgspec.Struct):
         if logged := (self.made and self.made.arguments) or self.details.input:
             return logged
         known = {"command": self.command, "description": self.data.description, "prompt": self.data.prompt}
-        said = {"message": _readable(plain(self.shown and self.shown.invocation_message))}
+        said = {"message": _readable(self.announcement)}
         return msgspec.json.encode({name: text for name, text in known.items() if text} or said).decode()
 
     @property
@@ -139,7 +143,7 @@ class Call(msgspec.Struct):
             or self.refusal
             or (terminal.text if terminal else self.data.result)
             or "\n".join(output.value for output in self.outputs if output.is_text and output.value)
-            or _readable(plain(self.shown and self.shown.past_tense_message))
+            or _readable(plain(self.shown.past_tense_message) if self.shown else "")
         )
 
 

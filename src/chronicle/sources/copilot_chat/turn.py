@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 from msgspec import Raw
@@ -45,7 +45,7 @@ _NOISE = (
 
 @cache
 def _decoder(record_type: Any) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(record_type)
+    return msgspec.json.Decoder(record_type | None)
 
 
 def _short(*parts: str) -> str:
@@ -97,7 +97,7 @@ class Turn:
 
     def _decode(self, record_type: type[Record], data: bytes | Raw) -> Record | None:
         try:
-            record: Record | None = decode(_decoder(record_type | None), bytes(data))
+            record: Record | None = decode(_decoder(cast(Any, record_type)), bytes(data))
         except DECODE_ERRORS as error:
             self.problems.append(Problem("unreadable", self.file, self.slot.line, cause_of(error), bytes(data)))
             return None
