@@ -33,7 +33,7 @@ def _begin(timeline: Timeline, call_id: str | None, name: str, tool_input: str) 
 def _begin_with_arguments(timeline: Timeline, call_id: str | None, name: str, text: str) -> OpenCall:
     call, arguments = _begin(timeline, call_id, name, text), tools.arguments_of(text)
     event = call.event
-    if arguments.workdir:
+    if arguments.workdir and arguments.workdir != call.folder:
         call.folder = paths.join(call.folder, arguments.workdir)
     if event.tool_kind == "shell":
         if command := arguments.cmd or arguments.command or arguments.input:
@@ -132,8 +132,10 @@ def _completed(timeline: Timeline, call: OpenCall, outcome: Outcome) -> Outcome:
     elif call.event.tool_name == "spawn_agent" and (agent := tools.spawned_agent(outcome.text)):
         _link(timeline, agent, call.event.tool_use_id)
     if call.output and tools.was_cut(outcome.text):
-        outcome = outcome._replace(text=call.output)
-    return outcome if call.exit_code is None else outcome._replace(exit_code=call.exit_code or outcome.exit_code or 0)
+        outcome.text = call.output
+    if call.exit_code is not None and not outcome.exit_code:
+        outcome.exit_code = call.exit_code
+    return outcome
 
 
 def tool_search_output(timeline: Timeline, record: records.ToolSearchOutput) -> None:

@@ -1,7 +1,5 @@
 """What the reader remembers between lines, and how it names events so that a fork's copies can be recognized."""
 
-from typing import NamedTuple
-
 import msgspec
 
 from chronicle.model.changes import Facts
@@ -13,7 +11,7 @@ UNIQUE_ID_LENGTH = 20  # gateways and early releases number their calls and turn
 SCOPE_LIMIT = 256
 
 
-class Identity(NamedTuple):
+class Identity(msgspec.Struct, gc=False):
     key: str
     fingerprint: int
 
@@ -96,10 +94,10 @@ class Timeline(LineReader[State]):
         if scope != self.state.scope:
             self.state.scope, self.state.repeats = scope, {}
 
-    def identify(self, *content: str | int | None, form: int = 0) -> Identity:
+    def identify(self, label: str, content: str = "", form: int = 0) -> Identity:
         """Name a record by what it says. Each `form` counts its own repeats, so a thing told in two has one name."""
         state = self.state
-        digest = fingerprint(state.scope, *content)
+        digest = fingerprint(f"{state.scope} {label} {content}".encode())
         earlier = state.repeats.get(digest ^ form, 0)
         state.repeats[digest ^ form] = earlier + 1
         if earlier:

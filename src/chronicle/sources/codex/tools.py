@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from typing import NamedTuple
 
 import msgspec
 
@@ -74,7 +73,7 @@ class _Spawned(Node):
     agent_id: str
 
 
-class Outcome(NamedTuple):
+class Outcome(msgspec.Struct, gc=False):
     text: str
     exit_code: int | None = None
     failed: bool = False

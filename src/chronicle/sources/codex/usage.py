@@ -23,8 +23,8 @@ def token_count(timeline: Timeline, count: TokenCount) -> None:
     carried_over = state.total is None and not state.spoke and bool(state.base or state.first_ordinal)
     state.total = total = info.total_token_usage
     if not carried_over and info.last_token_usage != NOTHING:
-        prompt = state.prompts[-1].key if state.prompts else None
-        identity = timeline.identify(prompt, total.input_tokens, total.output_tokens)
+        prompt = state.prompts[-1].key if state.prompts else ""
+        identity = timeline.identify(prompt, f"{total.input_tokens} {total.output_tokens}")
         _count(timeline, identity, _tokens(info.last_token_usage), state.model)
 
 
