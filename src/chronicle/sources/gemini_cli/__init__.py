@@ -1,0 +1,5 @@
+"""Gemini CLI."""
+
+from chronicle.sources.gemini_cli.source import GeminiCli
+
+__all__ = ["GeminiCli"]

@@ -1,0 +1,118 @@
+"""Finds chats, and lists each from its first and last bytes."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path, PurePath
+
+import msgspec
+
+from chronicle.errors import LogError
+from chronicle.sources.base import Listing, Log, files_under
+from chronicle.sources.gemini_cli import texts
+from chronicle.sources.gemini_cli.folders import folder_named_in, indexed_folders, is_hash, marked_folder
+from chronicle.sources.gemini_cli.reader import ChatReader, is_document
+from chronicle.sources.gemini_cli.records import Part
+from chronicle.sources.jsonl import PEEK_BYTES, Peek, peek
+from chronicle.sources.salvage import decode
+
+_CHAT_NAME = re.compile(r"session-\d{4}-\d\d-\d\dT\d\d-\d\d-\w{8}\.jsonl?")
+_TEXT = rb'"((?:[^"\\]|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]){1,300})'
+_SESSION_ID = re.compile(rb'"sessionId":\s*"([\w.:-]{1,200})"')
+_PROJECT_HASH = re.compile(rb'"projectHash":\s*"([\w-]{1,200})"')
+_SUBAGENT = re.compile(rb'[^\[]{0,400}?"kind":\s*"subagent"')
+_SUMMARY = re.compile(rb'"summary":(?:(?<=\{"\$set":\{"summary":)|(?<=\n  "summary":))\s*' + _TEXT)
+_PROMPT = re.compile(rb'"type":\s*"user",\s*"content":\s*(?:\[\s*\{\s*"text":\s*)?' + _TEXT)
+_STRING = msgspec.json.Decoder(str)
+
+
+def find_chats(folder: Path) -> Iterator[Log]:
+    index = cache(indexed_folders)
+
+    @cache
+    def folder_of(project: Path) -> str | None:
+        return marked_folder(project) or index(project.parent.parent).get(project.name)
+
+    for file in files_under(folder, ".json", ".jsonl", skip=_holds_no_chats):
+        path = Path(file)
+        if path.parent.name == "chats" and path.name.startswith("session-"):
+            cwd = folder_of(path.parents[1])
+        elif _parent_id(path):
+            project = path.parents[2]
+            cwd = folder_of(project)
+            if not (cwd or is_hash(project.name) or project.parent.name == "tmp"):
+                continue
+        elif _CHAT_NAME.fullmatch(path.name):
+            cwd = None
+        else:
+            continue
+        yield Log(file, context={"cwd": cwd} if cwd else {})
+
+
+def _holds_no_chats(name: str) -> bool:
+    """Keeps a search from a home folder out of `.qwen` and other forks, which write the same format."""
+    return name == "node_modules" or (name.startswith(".") and name not in (".gemini", ".cache"))
+
+
+def _parent_id(path: PurePath) -> str | None:
+    return path.parent.name if path.parent.parent.name == "chats" and path.parent.name != "chats" else None
+
+
+def list_chat(log: Log) -> Listing | None:
+    ends, path = peek(log.path), PurePath(log.path)
+    if not ends.head.strip():
+        return None
+    session_id, project_hash = _first(_SESSION_ID, ends), _first(_PROJECT_HASH, ends)
+    if not session_id and is_document(log.path):
+        raise LogError("the chat has no sessionId")
+    parent_id = _parent_id(path)
+    if not parent_id and _SUBAGENT.match(ends.head):
+        # Outside a parent's folder, only the file's name tells a subagent from the session that it logs under.
+        session_id, parent_id = path.stem, session_id
+    cwd = log.context.get("cwd") or (project_hash and _folder_in(ends, project_hash))
+    listing = Listing(
+        session_id or path.stem,
+        log,
+        cwds=(cwd,) if cwd else (),
+        folder_key=project_hash,
+        label=_label(ends, with_summary=not parent_id),
+        message_estimate=max(ends.estimate(b'"content":'), 1),
+        parent_id=parent_id,
+        part=_part(path),
+    )
+    return None if _is_empty(listing, ends) else listing
+
+
+def _part(path: PurePath) -> str:
+    """Documents come before the lines that continue them, and an upgrade's copy after the one it leaves behind."""
+    left_behind = is_hash(path.parent.parent.name)
+    return f"{0 if is_document(path.name) else 1}/{path.stem}/{0 if left_behind else 1}"
+
+
+def _first(pattern: re.Pattern[bytes], ends: Peek) -> str | None:
+    found = pattern.search(ends.head) or pattern.search(ends.tail)
+    return found[1].decode() if found else None
+
+
+def _folder_in(ends: Peek, project_hash: str) -> str | None:
+    decoded = (end.decode(errors="replace").replace("\\\\", "\\") for end in dict.fromkeys((ends.head, ends.tail)))
+    return next(filter(None, (folder_named_in(text, project_hash) for text in decoded)), None)
+
+
+def _label(ends: Peek, with_summary: bool) -> str | None:
+    if with_summary and (summaries := _SUMMARY.findall(ends.tail)):
+        return decode(_STRING, b'"%s"' % summaries[-1])
+    for found in _PROMPT.finditer(ends.head):
+        text = texts.typed_text([Part(text=decode(_STRING, b'"%s"' % found[1]))])
+        if text and not texts.is_snapshot(text):
+            return text
+    return None
+
+
+def _is_empty(listing: Listing, ends: Peek) -> bool:
+    """Every start leaves a file, even one that goes on to resume another chat. Only these few lines are parsed."""
+    if listing.label or ends.size >= PEEK_BYTES or b'"gemini"' in ends.head:
+        return False
+    batches = list(ChatReader.read([listing], None))
+    said = any(event.kind != "notice" for batch in batches for event in batch.changes.events)
+    return not said and not any(batch.problems for batch in batches)

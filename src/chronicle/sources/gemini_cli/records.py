@@ -1,0 +1,110 @@
+"""The records of a Gemini CLI chat."""
+
+from typing import Annotated
+
+import msgspec
+
+Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 40)]
+
+
+class Struct(msgspec.Struct, rename="camel", gc=False):
+    pass
+
+
+class FunctionResponse(Struct):
+    id: str | None = None
+    name: str = ""
+    response: dict[str, object] | None = None
+
+
+class InlineData(Struct):
+    mime_type: str = ""
+    data: str = ""
+
+
+class FunctionCall(Struct):
+    name: str
+    id: str | None = None
+    args: dict[str, object] | None = None
+
+    def argument(self, *names: str) -> str | None:
+        """The first of these arguments that is text. A model may send anything under any name."""
+        return next((value for name in names if isinstance(value := (self.args or {}).get(name), str)), None)
+
+
+class Part(Struct):
+    text: str | None = None
+    thought: bool | str | None = None
+    inline_data: InlineData | None = None
+    function_call: FunctionCall | None = None
+    function_response: FunctionResponse | None = None
+
+
+Content = str | Part | list[str | Part] | None
+
+
+class Display(Struct):
+    """What the terminal showed for a call. For an edit, that is the whole file before and after."""
+
+    file_path: str | None = None
+    original_content: str | None = None
+    new_content: str | None = None
+    is_new_file: bool = False
+
+
+class ToolCall(FunctionCall):
+    status: str | None = None
+    timestamp: str | None = None
+    result: Content = None
+    result_display: Display | str | list[msgspec.Raw] | None = None
+    agent_id: str | None = None
+
+
+class Thought(Struct):
+    subject: str | None = None
+    description: str | None = None
+
+
+class Usage(Struct):
+    input: Count | None = None
+    output: Count | None = None
+    cached: Count | None = None
+    thoughts: Count | None = None
+    tool: Count | None = None
+
+
+class Metadata(Struct):
+    """A `.json` chat, or what a `$set` record changes of one."""
+
+    session_id: str | None = None
+    project_hash: str | None = None
+    start_time: str | None = None
+    summary: str | None = None
+    messages: list[msgspec.Raw] | None = None
+
+
+class Record(Metadata):
+    """A line of a `.jsonl` chat: a header, a message or a change. No one field tells which."""
+
+    id: str = ""
+    type: str | None = None
+    timestamp: str | None = None
+    content: Content = None
+    display_content: Content = None
+    model: str | None = None
+    thoughts: list[Thought] | None = None
+    tokens: Usage | None = None
+    tool_calls: list[ToolCall] | None = None
+    set: Metadata | None = msgspec.field(default=None, name="$set")
+    patch: Struct | None = msgspec.field(default=None, name="$patch")
+    rewind_to: str | None = msgspec.field(default=None, name="$rewindTo")
+
+
+RECORD = msgspec.json.Decoder(Record)
+DOCUMENT = msgspec.json.Decoder(Metadata)
+FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+
+
+def parts_of(content: Content) -> list[Part]:
+    items = content if isinstance(content, list) else [content] if content else []
+    return [Part(text=item) if isinstance(item, str) else item for item in items]

@@ -1,0 +1,44 @@
+"""Gemini CLI as a source."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from chronicle import paths
+from chronicle.config import env_path
+from chronicle.model.changes import Batch, Checkpoint
+from chronicle.sources.base import Listing, Log, Source
+from chronicle.sources.gemini_cli.folders import project_hash
+from chronicle.sources.gemini_cli.listing import find_chats, list_chat
+from chronicle.sources.gemini_cli.reader import ChatReader, is_document
+
+
+class GeminiCli(Source):
+    key = "gemini-cli"
+    label = "Gemini CLI"
+    hint = "~/.gemini/tmp"
+    icon = "sparkles"
+    project_prefix = "gemini"
+
+    def folders(self) -> list[Path]:
+        if override := env_path("GEMINI_TMP"):
+            return [override]
+        home = env_path("GEMINI_CLI_HOME") or Path.home()
+        return [home / ".gemini" / "tmp", home / ".cache" / ".gemini" / "tmp"]  # the second under the macOS sandbox
+
+    def find(self, folder: Path) -> Iterable[Log]:
+        return find_chats(folder)
+
+    def scan(self, log: Log) -> Iterable[Listing]:
+        listing = list_chat(log)
+        return [listing] if listing else []
+
+    def read(self, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
+        return ChatReader.read(parts, None if is_document(parts[-1].log.path) else checkpoint)
+
+    def folder_keys(self, folder: str) -> Iterable[str]:
+        # The hash is of the path as the shell spelled it, and some shells give a drive in lower case.
+        spellings = [folder, folder[0].lower() + folder[1:]] if paths.is_windows(folder) else [folder]
+        return [project_hash(spelling) for spelling in spellings]
+
+    def resume_command(self, session_id: str) -> list[str] | None:
+        return ["gemini", "--resume", session_id]

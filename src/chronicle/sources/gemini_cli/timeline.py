@@ -1,0 +1,58 @@
+"""Remembers where messages lie among the events, to resolve rewinds and to recognise copied turns."""
+
+import msgspec
+
+from chronicle.model.events import Event
+
+WINDOW = 32  # a message is written again only while its tools run
+
+
+class Turn(msgspec.Struct, array_like=True, gc=False):
+    key: str
+    """Of its first event. For a turn that only repeats an earlier one, of that turn's."""
+    digest: int
+    """Of the prompt."""
+
+
+class Place(msgspec.Struct, array_like=True, gc=False):
+    anchor: int
+    """Stands for the prompt or the tool call that the message follows."""
+    keys: list[str] = []
+
+
+class Timeline(msgspec.Struct):
+    turns: dict[str, Turn] = {}
+    """By the id of the message that opens each."""
+    recent: dict[str, Place] = {}
+    anchor: int = 0
+    first_key: str | None = None
+    last_key: str | None = None
+
+    def place(self, message_id: str) -> Place:
+        if message_id not in self.recent:
+            self.recent[message_id] = Place(self.anchor)
+            if len(self.recent) > WINDOW:
+                del self.recent[next(iter(self.recent))]
+        return self.recent[message_id]
+
+    def add(self, message_id: str, events: list[Event]) -> None:
+        keys = self.place(message_id).keys
+        known = set(keys)
+        for event in events:
+            if event.key not in known:
+                keys.append(event.key)
+                self.first_key, self.last_key = self.first_key or event.key, event.key
+
+    def earlier_turn(self, digest: int, among: int) -> Turn | None:
+        """The latest turn with this prompt, of the first `among`."""
+        return next((turn for turn in reversed(list(self.turns.values())[:among]) if turn.digest == digest), None)
+
+    def undone_from(self, message_id: str) -> tuple[str, str] | None:
+        """The first and last key of what a rewind to this message drops. An unknown id drops everything."""
+        first = self.first_key
+        if message_id in self.turns:
+            first = self.turns[message_id].key
+        elif message_id in self.recent:
+            places = list(self.recent.values())[list(self.recent).index(message_id) :]
+            first = next((key for place in places for key in place.keys), None)
+        return (first, self.last_key) if first and self.last_key else None
