@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from chronicle.sources.base import Listing
-from chronicle.sources.codex import calls, messages, records, threads, usage
+from chronicle.sources.codex import calls, messages, records, refused, threads, usage
 from chronicle.sources.codex.timeline import Timeline
 
 
@@ -70,10 +70,10 @@ class Reader(Timeline):
         try:
             record = records.RECORD.decode(line)
         except msgspec.ValidationError:
-            record_type = records.type_of(line)
-            if record_type in records.READ:
+            record_type = refused.type_of(line)
+            if record_type in refused.READ:
                 raise
-            if record_type not in records.NOISE:
+            if record_type not in refused.NOISE:
                 self.unknown(record_type or "(no type)", line)
             return
         # What a subagent was shown of its parent's history. Only the settings carry over.

@@ -1,0 +1,44 @@
+"""Tells what a record that the decoder refused is: noise, damaged, or of a new type."""
+
+from typing import Any, get_args
+
+import msgspec
+
+from chronicle.sources.codex.records import Happening, Item, Node, Record, Response
+
+_NOISE = {
+    "": "world_state inter_agent_communication_metadata",
+    "response_item/": "additional_tools ghost_snapshot compaction compaction_summary context_compaction",
+    "event_msg/": """
+        thread_settings_applied context_compacted exited_review_mode item_started undo_completed exec_command_end
+        mcp_tool_call_end web_search_end image_generation_end view_image_tool_call dynamic_tool_call_request
+        dynamic_tool_call_response collab_agent_spawn_end collab_agent_interaction_end collab_waiting_end
+        collab_close_end collab_resume_end""",
+    "event_msg/item_completed/": """
+        ContextCompaction CollabAgentToolCall McpToolCall DynamicToolCall WebSearch ImageView ImageGeneration
+        ExitedReviewMode""",
+}
+NOISE = frozenset(prefix + name for prefix, names in _NOISE.items() for name in names.split())
+
+_READ = {"": Record, "response_item/": Response, "event_msg/": Happening, "event_msg/item_completed/": Item}
+READ = frozenset(prefix + kind.__struct_config__.tag for prefix, kinds in _READ.items() for kind in get_args(kinds))
+
+
+class _Shape(Node):
+    type: str = ""
+    payload: "_Shape | list[Any] | str | None" = None
+    item: "_Shape | list[Any] | str | None" = None
+
+
+_SHAPE = msgspec.json.Decoder(_Shape)
+
+
+def type_of(line: bytes) -> str:
+    """The type of a record that `RECORD` refused, as `NOISE` and `READ` spell it. Empty if it has none."""
+    shape = _SHAPE.decode(line)
+    payload = shape.payload
+    if shape.type not in ("response_item", "event_msg") or not (isinstance(payload, _Shape) and payload.type):
+        return shape.type
+    if payload.type == "item_completed" and isinstance(payload.item, _Shape):
+        return f"{shape.type}/{payload.type}/{payload.item.type}"
+    return f"{shape.type}/{payload.type}"
