@@ -96,6 +96,25 @@ class Archive:
             if connection.in_transaction:
                 connection.execute("ROLLBACK")
 
+    @contextmanager
+    def bulk_writes(self) -> Iterator[None]:
+        """A larger cache and rarer checkpoints, for as long as an import lasts."""
+        settings = {"cache_size": -32 << 10, "wal_autocheckpoint": (64 << 20) // schema.PAGE_SIZE}
+        before = {name: self.connection.pragma(name) for name in settings}
+        try:
+            self._set(settings)
+            yield
+        finally:
+            self._set(before)
+
+    def flush_to_disk(self) -> None:
+        """Make all commits so far outlast a power cut."""
+        self.rows("PRAGMA wal_checkpoint(FULL)")
+
+    def _set(self, settings: dict[str, int]) -> None:
+        for name, value in settings.items():
+            self.connection.pragma(name, value)
+
 
 def listed(values: Iterable[str | int | None]) -> str:
     """Any number of values as one binding, for `IN (SELECT value FROM json_each(?))`."""

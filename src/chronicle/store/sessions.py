@@ -15,14 +15,15 @@ from chronicle.model.time import is_live
 from chronicle.store import cursors
 from chronicle.store.archive import Archive, listed
 
-ACTIVITY = "coalesce(s.ended_at, s.opened_at, s.written_at, '')"
+ACTIVITY = "coalesce(s.ended_at, s.written_at)"
+START = "coalesce(s.started_at, s.opened_at, s.written_at)"
 MATCHES_FILTER = f"""s.visible
     AND (:source IS NULL OR s.source = :source)
     AND (:project IS NULL OR s.project = :project)
     AND (:since IS NULL OR {ACTIVITY} >= :since)
-    AND (:until IS NULL OR coalesce(s.started_at, {ACTIVITY}) < :until)"""
+    AND (:until IS NULL OR {START} < :until)"""
 
-_SELECT = """
+_SELECT = f"""
     SELECT s.pk, s.id, s.source, s.file_path, s.cwd, s.worktree, s.project AS project_id,
         p.key AS project_key, p.name AS project_name,
         coalesce(parent.id, s.said_parent) AS parent_id,
@@ -31,7 +32,8 @@ _SELECT = """
         coalesce(
             (SELECT id FROM sessions WHERE (source, native_id, scope) = (s.source, s.said_forked_from, '')),
             s.said_forked_from, s.copied_from) AS forked_from,
-        s.started_at, s.ended_at, s.written_at, s.first_prompt, s.summary, s.name, s.git_branch, s.git_commit,
+        {START} AS started_at, {ACTIVITY} AS ended_at, s.written_at,
+        s.first_prompt, s.summary, s.name, s.git_branch, s.git_commit,
         s.message_count, s.prompt_count, s.context_tokens, s.gone
     FROM sessions s JOIN projects p ON p.id = s.project LEFT JOIN sessions parent ON parent.pk = s.parent"""
 

@@ -1,0 +1,1 @@
+"""Scan, import and sync: from the sources into the store."""

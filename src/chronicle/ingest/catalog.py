@@ -1,0 +1,166 @@
+"""Surveys the logs that are on disk now. A log whose stamp is unchanged is not opened."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from chronicle.config import load_settings
+from chronicle.errors import LogError, NotFoundError
+from chronicle.model.events import fingerprint
+from chronicle.model.rows import Report
+from chronicle.model.time import from_epoch
+from chronicle.sources.base import Listing, Log, Source
+from chronicle.sources.copies import parts_to_read
+from chronicle.sources.registry import folders_of
+from chronicle.store import ledger
+from chronicle.store.archive import Archive
+from chronicle.store.ledger import Identity, Scanned
+
+
+class Stamped(NamedTuple):
+    stamp: int
+    modified: float
+    size: int
+
+
+class Found(NamedTuple):
+    """A session on disk, in the form that would be read."""
+
+    identity: Identity
+    parts: list[Listing]
+    stamp: int
+    written_at: str
+    size: int
+
+    @property
+    def listing(self) -> Listing:
+        return self.parts[-1]
+
+
+@dataclass
+class Catalog:
+    sessions: dict[Identity, Found] = field(default_factory=dict)
+    logs: set[str] = field(default_factory=set)
+    problems: list[Report] = field(default_factory=list)
+
+    def parent_of(self, found: Found) -> Found | None:
+        source, scope, _ = found.identity
+        parent = found.listing.parent_id
+        candidates = (self.sessions.get(Identity(source, each, parent)) for each in (scope, "")) if parent else ()
+        return next((other for other in candidates if other and other is not found), None)
+
+    def lineage(self, found: Found) -> list[Found]:
+        """The session, then each that it is a subagent of."""
+        line = [found]
+        while (parent := self.parent_of(line[-1])) and parent not in line:
+            line.append(parent)
+        return line
+
+
+def stamp_of(log: Log) -> Stamped:
+    """Raises `OSError` if the log is gone. The change time counts, so that mended permissions are noticed."""
+    own = os.stat(log.path)
+    marks = [_mark(own), *map(_mark_of_side_file, log.beside), *log.context.items()]
+    return Stamped(fingerprint(repr(marks)), own.st_mtime, own.st_size)
+
+
+def cause_of(error: Exception) -> str:
+    if isinstance(error, LogError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return f"the reader failed with {type(error).__name__}: {error}"[:500].encode(errors="replace").decode()
+
+
+def places_to_look(archive: Archive, source: Source) -> list[Path]:
+    chosen = map(Path, ledger.chosen_folders(archive, source.key))
+    return list(dict.fromkeys([*folders_of(source, load_settings()), *chosen]))
+
+
+def chosen_folder(text: str | Path) -> Path:
+    folder = Path(os.path.abspath(os.path.expanduser(text))) if "\0" not in str(text) else None
+    if folder is None or not os.path.isdir(folder):
+        raise NotFoundError(f"There is no folder {str(folder or text)!r}.")
+    return folder
+
+
+def survey(archive: Archive, sources: Iterable[Source], folder: Path | None = None, *, again: bool = False) -> Catalog:
+    """Look in the usual places, or in `folder` alone. `again` trusts no earlier scan."""
+    catalog = Catalog()
+    for source in sources:
+        folders = [folder] if folder else places_to_look(archive, source)
+        known = ledger.scans(archive, source.key)
+        fresh: dict[str, Scanned] = {}
+        stamps: dict[str, Stamped] = {}
+        copies: defaultdict[Identity, list[Listing]] = defaultdict(list)
+        for log, stamped in _logs_in(source, folders, catalog.problems):
+            stamps[log.path] = stamped
+            stamp = fingerprint(stamped.stamp, source.version)
+            scanned = known.get(log.path)
+            if again or not scanned or scanned.stamp != stamp:
+                scanned = fresh[log.path] = _scan(source, log, stamp)
+            if scanned.error:
+                catalog.problems.append(Report(source.key, "unreadable", log.path, None, scanned.error))
+            for listing in scanned.listings:
+                copies[Identity(source.key, listing.scope, listing.id)].append(listing)
+        catalog.logs.update(stamps)
+        catalog.sessions.update((key, _found(source, key, listings, stamps)) for key, listings in copies.items())
+        vanished = set() if folder else known.keys() - stamps
+        if fresh or vanished:
+            with archive.writing():
+                ledger.save_scans(archive, source.key, fresh, vanished)
+    return catalog
+
+
+def _logs_in(source: Source, folders: list[Path], problems: list[Report]) -> Iterator[tuple[Log, Stamped]]:
+    logs: dict[str, Log] = {}
+    for folder in folders:
+        try:
+            logs.update((log.path, log) for log in source.find(folder))
+        except Exception as error:  # noqa: BLE001  one folder's fault is reported, and costs that folder only
+            problems.append(Report(source.key, "unreadable", str(folder), None, cause_of(error)))
+    for log in logs.values():
+        try:
+            log.path.encode()
+            yield log, stamp_of(log)
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            problems.append(Report(source.key, "unreadable", log.path, None, cause_of(error)))
+        except UnicodeError:
+            name = log.path.encode(errors="replace").decode()
+            problems.append(Report(source.key, "unreadable", name, None, "its name is not UTF-8"))
+
+
+def _scan(source: Source, log: Log, stamp: int) -> Scanned:
+    try:
+        return Scanned(stamp, None, msgspec.msgpack.encode(list(source.scan(log))))
+    except Exception as error:  # noqa: BLE001  one log's fault is reported, and costs that log only
+        # A database can fail for want of room for its snapshot, so its failure is not remembered.
+        return Scanned(0 if log.database else stamp, cause_of(error), msgspec.msgpack.encode([]))
+
+
+def _found(source: Source, identity: Identity, copies: list[Listing], stamps: dict[str, Stamped]) -> Found:
+    def written(listing: Listing) -> str:
+        return listing.modified_at or from_epoch(stamps[listing.log.path].modified)
+
+    parts = parts_to_read(copies, written) if len(copies) > 1 else copies
+    marks = [(part.log.path, part.revision or stamps[part.log.path].stamp, part.cwds) for part in parts]
+    size = sum(0 if part.log.database else stamps[part.log.path].size for part in parts)
+    return Found(identity, parts, fingerprint(source.version, repr(marks)), max(map(written, parts)), size)
+
+
+def _mark(stat: os.stat_result) -> tuple[int, int, int]:
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def _mark_of_side_file(path: str) -> tuple[int, int, int] | None:
+    try:
+        return _mark(os.stat(path))
+    except OSError:
+        return None

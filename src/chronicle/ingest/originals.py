@@ -1,0 +1,52 @@
+"""Decides which copy of a message or model call is the original. The order of import plays no part."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from chronicle.store import copies
+from chronicle.store.archive import Archive
+from chronicle.store.copies import Member
+
+
+def decide(archive: Archive, families: Iterable[int]) -> None:
+    for family in families:
+        members = copies.members(archive, family)
+        by_id = {member.native_id: member for member in members}
+        ancestors = {member.pk: list(_ancestors(member, by_id)) for member in members}
+        members.sort(key=lambda member: (len(ancestors[member.pk]), *_age(member)))
+        first_held = _holders(members)
+        for member in members:
+            # Sibling forks can go on in the same words, at the same cost. Neither copied that from the other.
+            owners = _holders(ancestors[member.pk][::-1]) if ancestors[member.pk] else first_held
+            inherited = {mark: owner for mark in _marks(member) if (owner := owners.get(mark, member)) is not member}
+            last = next(
+                (copy for copy in member.events[::-1] if copy.fingerprint in inherited and not copy.original), None
+            )
+            copies.mark_inherited(archive, member, inherited, inherited[last.fingerprint].id if last else None)
+
+
+def _age(member: Member) -> tuple[bool, str, list[str], str]:
+    """Lower is older. Copies keep their times, so failing all else: the one that stops, or goes its own way, first."""
+    return bool(member.forked_from), member.opened_at or "", [copy.ts or "" for copy in member.events], member.native_id
+
+
+def _ancestors(member: Member, by_id: dict[str, Member]) -> Iterator[Member]:
+    """The nearest first. In a cycle, which no tool writes, there are none."""
+    line: dict[int, Member] = {}
+    parent = member
+    while (parent := by_id.get(parent.forked_from or "", member)) is not member and parent.pk not in line:
+        line[parent.pk] = parent
+    if not any(ancestor.forked_from == member.native_id for ancestor in line.values()):
+        yield from line.values()
+
+
+def _marks(member: Member) -> Iterator[int]:
+    return (copy.fingerprint for copy in chain(member.events, member.calls))
+
+
+def _holders(oldest_first: list[Member]) -> dict[int, Member]:
+    """Each fingerprint, to the oldest session that knows its copy is the original, else the oldest that has one."""
+    holders = {mark: member for member in oldest_first[::-1] for mark in _marks(member)}
+    for member in oldest_first[::-1]:
+        holders.update((copy.fingerprint, member) for copy in chain(member.events, member.calls) if copy.original)
+    return holders

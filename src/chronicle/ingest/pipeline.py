@@ -1,0 +1,78 @@
+"""Reads the chosen sessions in parallel, newest first, and commits them in bounded transactions."""
+
+import threading
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import msgspec
+
+from chronicle.ingest import originals, places
+from chronicle.ingest.catalog import Found
+from chronicle.ingest.pool import Pool, worker_count
+from chronicle.ingest.reading import Reading
+from chronicle.ingest.summary import Progress, Summary
+from chronicle.ingest.worker import Delivery, End
+from chronicle.store import copies
+from chronicle.store.archive import Archive
+from chronicle.store.ledger import Entry
+from chronicle.store.search_index import IndexWriter
+
+_MESSAGE: msgspec.msgpack.Decoder[Delivery | End] = msgspec.msgpack.Decoder(Delivery | End)
+
+
+@dataclass
+class Run:
+    """How to read, and a way for other threads to watch and to stop it."""
+
+    full: bool = False
+    progress: Progress = field(default_factory=Progress)
+    stop: threading.Event = field(default_factory=threading.Event)
+
+
+def read_sessions(archive: Archive, due: Iterable[tuple[Found, Entry | None]], run: Run, summary: Summary) -> None:
+    index = IndexWriter(archive)
+    newest_first = sorted(due, key=lambda pair: pair[0].written_at, reverse=True)
+    readings = [Reading(archive, index, found, entry, run.full) for found, entry in newest_first]
+    if not readings:
+        return
+    unread = {reading: _unread_bytes(reading) for reading in readings}
+    progress = run.progress
+    progress.total += len(readings)
+    progress.total_bytes += sum(unread.values())
+    workers = worker_count(sum(unread.values()), len(readings))
+    with archive.bulk_writes(), Pool([(reading, reading.job) for reading in readings], workers) as pool:
+        for frames in pool:
+            if run.stop.is_set():
+                break
+            for reading, ended in _commit(archive, index, frames, summary):
+                left = 0 if ended else min(_unread_bytes(reading), unread[reading])
+                progress.done += ended
+                progress.done_bytes += unread[reading] - left
+                unread[reading] = left
+    places.recover_folders(archive)
+
+
+def _commit(
+    archive: Archive, index: IndexWriter, frames: list[tuple[Reading, bytes]], summary: Summary
+) -> list[tuple[Reading, bool]]:
+    """Returns the reading of each frame, and whether that frame ended it."""
+    taken: list[tuple[Reading, bool]] = []
+    if not frames:
+        return taken
+    with archive.writing():
+        complete: list[int] = []
+        frames.reverse()
+        while frames:  # each frame is let go as soon as it is stored
+            reading, frame = frames.pop()
+            message = _MESSAGE.decode(frame)
+            complete += reading.take(message, summary)
+            taken.append((reading, isinstance(message, End)))
+        index.flush()
+        originals.decide(archive, copies.families_of(archive, complete))
+    return taken
+
+
+def _unread_bytes(reading: Reading) -> int:
+    checkpoint = reading.job.checkpoint
+    read = sum(position.offset for position in checkpoint.positions) if checkpoint else 0
+    return max(reading.found.size - read, 0)

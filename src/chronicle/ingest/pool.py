@@ -1,0 +1,128 @@
+"""Runs jobs side by side, and hands their results to the one writer through a queue that is bounded in bytes."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Generic, Self, TypeVar
+
+import msgspec
+
+from chronicle.ingest import worker
+from chronicle.ingest.worker import End, Job
+
+Tag = TypeVar("Tag")
+
+MB = 1 << 20
+QUEUE_BYTES = 16 * MB
+GATHER_SECONDS = 0.5
+WORTH_A_WORKER = 8 * MB  # below this, starting a process takes longer than the reading
+MOST_WORKERS = 4
+
+
+def worker_count(size: int, jobs: int) -> int:
+    return min(MOST_WORKERS, os.cpu_count() or 1, jobs, size // WORTH_A_WORKER)
+
+
+class WorkerProcess:
+    """A process that is started when needed, and again if it dies."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def deliveries(self, job: Job) -> Iterator[bytes]:
+        try:
+            if not self._process:
+                command = [sys.executable, "-P", "-m", worker.__name__]
+                self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            jobs, results = self._process.stdin, self._process.stdout
+            assert jobs
+            assert results
+            worker.send(jobs, msgspec.msgpack.encode(job))
+            while frame := worker.receive(results):
+                yield frame
+        except (EOFError, OSError):
+            self.close()
+            yield msgspec.msgpack.encode(End("the process that was reading it died; sync again", lasting=False))
+
+    def kill(self) -> None:
+        if process := self._process:
+            process.kill()
+
+    def close(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            with suppress(OSError), process:
+                process.kill()
+
+
+class Pool(Generic[Tag]):
+    """Logs in databases are read in this process, where their snapshots are; so is everything, without workers."""
+
+    def __init__(self, jobs: list[tuple[Tag, Job]], workers: int) -> None:
+        self._changed = threading.Condition()
+        self._frames: list[tuple[Tag, bytes]] = []
+        self._size = 0
+        self._closed = False
+        self._processes = [WorkerProcess() for _ in range(workers)]
+        here: deque[tuple[Tag, Job]] = deque()
+        away: deque[tuple[Tag, Job]] = deque()
+        for tag, job in jobs:
+            (away if workers and not job.parts[0].log.database else here).append((tag, job))
+        feeds = [(here, worker.deliveries), *((away, process.deliveries) for process in self._processes)]
+        self._threads = [threading.Thread(target=self._feed, args=feed, daemon=True) for feed in feeds]
+        self._feeding = len(feeds)
+
+    def __enter__(self) -> Self:
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        for process in self._processes:
+            process.kill()
+        for thread in self._threads:
+            thread.join()
+        for process in self._processes:
+            process.close()
+
+    def __iter__(self) -> Iterator[list[tuple[Tag, bytes]]]:
+        """Enough frames at a time to be worth a transaction, and soon enough to show progress."""
+        while self._feeding or self._frames:
+            with self._changed:
+                self._changed.wait_for(lambda: self._size >= QUEUE_BYTES or not self._feeding, GATHER_SECONDS)
+                frames, self._frames, self._size = self._frames, [], 0
+                self._changed.notify_all()
+            yield frames
+
+    def _feed(self, jobs: deque[tuple[Tag, Job]], read: Callable[[Job], Iterator[bytes]]) -> None:
+        try:
+            while taken := self._next_of(jobs):
+                tag, job = taken
+                for frame in read(job):
+                    if not self._put(tag, frame):
+                        return
+        finally:
+            with self._changed:
+                self._feeding -= 1
+                self._changed.notify_all()
+
+    def _next_of(self, jobs: deque[tuple[Tag, Job]]) -> tuple[Tag, Job] | None:
+        with self._changed:
+            return jobs.popleft() if jobs and not self._closed else None
+
+    def _put(self, tag: Tag, frame: bytes) -> bool:
+        """Returns, once there is room for more, whether more is wanted."""
+        with self._changed:
+            self._frames.append((tag, frame))
+            self._size += len(frame)
+            if self._size >= QUEUE_BYTES:
+                self._changed.notify_all()
+                self._changed.wait_for(lambda: self._size < QUEUE_BYTES or self._closed)
+            return not self._closed

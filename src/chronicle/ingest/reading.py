@@ -1,0 +1,135 @@
+"""Stores one read of one session's logs, a delivery at a time."""
+
+from chronicle.ingest.catalog import Found
+from chronicle.ingest.places import place_of
+from chronicle.ingest.summary import Summary
+from chronicle.ingest.worker import Delivery, End, Job
+from chronicle.model.changes import Checkpoint
+from chronicle.model.events import Problem
+from chronicle.model.rows import Report
+from chronicle.sources.registry import source_named
+from chronicle.store import ledger, links, problems, removal
+from chronicle.store.archive import Archive
+from chronicle.store.ledger import Entry
+from chronicle.store.links import Place
+from chronicle.store.search_index import IndexWriter
+from chronicle.store.writer import SessionWriter
+
+
+class Reading:
+    """Call `take` inside a transaction. If another process stores the same log meanwhile, this one stands down."""
+
+    def __init__(self, archive: Archive, index: IndexWriter, found: Found, entry: Entry | None, full: bool) -> None:
+        self.found = found
+        self._archive, self._index, self._entry = archive, index, entry
+        self._source = source_named(found.identity.source)
+        self._new_reader = entry is not None and entry.version != self._source.version
+        self._superseding = entry is not None and entry.richness < found.listing.richness
+        self._turn, self._checkpoint = ledger.checkpoint_of(archive, entry.pk) if entry else (0, None)
+        if full or self._new_reader or self._superseding:
+            self._checkpoint = None
+        self._writers: dict[str | None, SessionWriter] = {}  # the session under None, its inline subagents by id
+        self._overtaken = False
+
+    @property
+    def job(self) -> Job:
+        return Job(self._source.key, self.found.parts, self._checkpoint)
+
+    def take(self, message: Delivery | End, summary: Summary) -> list[int]:
+        """Returns the sessions whose read is now complete."""
+        archive, identity = self._archive, self.found.identity
+        self._overtaken |= ledger.turn_of(archive, ledger.find(archive, identity)) != self._turn
+        self._overtaken |= removal.is_removed(archive, identity)
+        if self._overtaken:
+            summary.unchanged += isinstance(message, End)
+            return []
+        if not self._writers:
+            self._begin()
+        if isinstance(message, End):
+            return self._end(message, summary)
+        self._store(message, summary)
+        return []
+
+    @property
+    def _pk(self) -> int:
+        return self._writers[None].pk
+
+    def _begin(self) -> None:
+        pk = ledger.enrol(self._archive, self.found.identity)
+        self._writers[None] = SessionWriter(self._archive, self._index, pk, self.found.written_at)
+        problems.clear(self._archive, pk, from_start=False)
+        for id in ledger.guests_of(self._archive, pk):
+            self._guest(id)
+
+    def _guest(self, id: str) -> SessionWriter | None:
+        identity = self.found.identity.guest(id)
+        if removal.is_removed(self._archive, identity):
+            self._writers.pop(id, None)
+        elif id not in self._writers:
+            pk = ledger.enrol(self._archive, identity, host=self._pk)
+            self._writers[id] = SessionWriter(self._archive, self._index, pk, self.found.written_at)
+        return self._writers.get(id)
+
+    def _store(self, delivery: Delivery, summary: Summary) -> None:
+        if delivery.from_start:
+            problems.clear(self._archive, self._pk, from_start=True)
+            for writer in self._writers.values():
+                writer.start_over()
+        self._writers[None].apply(delivery.parcel)
+        for id, parcel in delivery.inline.items():
+            if guest := self._guest(id):
+                guest.apply(parcel)
+        self._report(delivery.problems, summary)
+        self._checkpoint = delivery.checkpoint
+        self._save(self._resumable_from())
+
+    def _end(self, end: End, summary: Summary) -> list[int]:
+        archive, found = self._archive, self.found
+        for id in [id for id in self._writers if id is not None]:
+            self._guest(id)  # the user may have removed it meanwhile
+        if end.error:
+            self._report([Problem("unreadable", found.listing.log.path, None, end.error)], summary)
+            self._save(self._resumable_from())
+            ledger.save_failure(archive, self._pk, found.stamp if end.lasting else None)
+            summary.failed += 1
+            if not end.lasting:
+                return []
+        else:
+            for writer in self._writers.values():
+                writer.finish(superseding=self._superseding, new_reader=self._new_reader)
+            self._save(self._checkpoint)
+            ledger.save_success(archive, self._pk, found.stamp, self._source.version, found.listing.richness)
+        ledger.locate(archive, self._pk, found.listing, found.written_at)
+        if self._settle() and not end.error:
+            summary.imported += (new := not (self._entry and self._entry.visible))
+            summary.updated += not new
+        summary.events += sum(max(writer.added, 0) for writer in self._writers.values())
+        return [writer.pk for writer in self._writers.values()]
+
+    def _resumable_from(self) -> Checkpoint | None:
+        return None if any(writer.rereading for writer in self._writers.values()) else self._checkpoint
+
+    def _save(self, checkpoint: Checkpoint | None) -> None:
+        ledger.save_progress(self._archive, self._pk, self.found.parts, self._source.version, checkpoint)
+        self._turn += 1
+
+    def _report(self, found: list[Problem], summary: Summary) -> None:
+        problems.add(self._archive, self._pk, found)
+        summary.report(Report(self._source.key, each.kind, each.file, each.line, each.cause) for each in found)
+
+    def _settle(self) -> bool:
+        archive, listing, place = self._archive, self.found.listing, self._place()
+        links.name_parent(archive, self._pk, listing.parent_id)
+        shown = links.settle(archive, self._pk, place)
+        for id, guest in self._writers.items():
+            if id is not None:
+                links.name_parent(archive, guest.pk, listing.id)
+                links.settle(archive, guest.pk, place)
+        return shown
+
+    def _place(self) -> Place:
+        listing = self.found.listing
+        cwds, folder_key, before = links.whereabouts(self._archive, self._pk)
+        place = place_of(self._source, listing.id, cwds or listing.cwds, folder_key or listing.folder_key)
+        # A worktree or a link may be gone by now, so a session moves only when its log names another folder.
+        return before if before and place.cwd in (None, before.cwd) else place

@@ -1,0 +1,106 @@
+"""Scan: the projects and sessions on disk, their sizes, and which are imported."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from chronicle.ingest.catalog import Found, survey
+from chronicle.ingest.selection import Selection
+from chronicle.ingest.sync import note_sightings
+from chronicle.model.naming import is_virtual, one_line, project_name
+from chronicle.sources.base import Source
+from chronicle.sources.snapshot import keep_snapshots
+from chronicle.store.archive import Archive
+from chronicle.store.ledger import Identity
+
+
+class ScannedSession(msgspec.Struct, rename="camel"):
+    id: str
+    file: str
+    label: str
+    modified_at: str
+    message_estimate: int
+    """With its subagents, which are imported with it."""
+    imported: bool
+    removed: bool
+
+
+class ScannedProject(msgspec.Struct, rename="camel"):
+    source: str
+    key: str
+    name: str
+    physical_path: str | None
+    needs_association: bool
+    session_count: int
+    message_estimate: int
+    imported: bool
+    """All of its sessions are."""
+    sessions: list[ScannedSession]
+
+
+class NewSessions(msgspec.Struct):
+    """Those that are neither imported nor removed."""
+
+    count: int
+    by_source: dict[str, int]
+
+
+def scan(archive: Archive, sources: Sequence[Source], folder: Path | None = None) -> dict[str, list[ScannedProject]]:
+    """By source. Projects and their sessions come latest first."""
+    selection = _select(archive, sources, folder)
+    roots: dict[Identity, Found] = {}
+    estimates: Counter[Identity] = Counter()
+    for found in selection.catalog.sessions.values():
+        root = selection.catalog.lineage(found)[-1]
+        roots[root.identity] = root
+        estimates[root.identity] += sum(part.message_estimate for part in found.parts)
+    grouped: defaultdict[tuple[str, str], list[ScannedSession]] = defaultdict(list)
+    for found in sorted(roots.values(), key=lambda found: found.written_at, reverse=True):
+        session = _session(selection, found, estimates[found.identity])
+        grouped[found.identity.source, selection.project_key(found)].append(session)
+    result: dict[str, list[ScannedProject]] = {source.key: [] for source in sources}
+    for (source, key), sessions in grouped.items():
+        result[source].append(_project(source, key, sessions))
+    return result
+
+
+def new_sessions(archive: Archive, sources: Sequence[Source]) -> NewSessions:
+    selection = _select(archive, sources, None)
+    counts = Counter(
+        found.identity.source
+        for found in selection.catalog.sessions.values()
+        if found.identity not in selection.entries or selection.entries[found.identity].stamp is None
+        if not (selection.is_imported(found) or selection.catalog.parent_of(found) or selection.is_removed(found))
+    )
+    return NewSessions(counts.total(), dict(counts))
+
+
+def _select(archive: Archive, sources: Sequence[Source], folder: Path | None) -> Selection:
+    with keep_snapshots():
+        selection = Selection(archive, sources, survey(archive, sources, folder))
+    if not folder:
+        note_sightings(archive, selection)
+    return selection
+
+
+def _session(selection: Selection, found: Found, estimate: int) -> ScannedSession:
+    listing = found.listing
+    label = next((part.label for part in found.parts if part.label), listing.id)
+    imported, removed = selection.is_imported(found), selection.is_removed(found)
+    return ScannedSession(listing.id, listing.log.path, one_line(label), found.written_at, estimate, imported, removed)
+
+
+def _project(source: str, key: str, sessions: list[ScannedSession]) -> ScannedProject:
+    return ScannedProject(
+        source=source,
+        key=key,
+        name=project_name(key),
+        physical_path=None if is_virtual(key) else key,
+        needs_association=is_virtual(key),
+        session_count=len(sessions),
+        message_estimate=sum(session.message_estimate for session in sessions),
+        imported=all(session.imported for session in sessions),
+        sessions=sessions,
+    )

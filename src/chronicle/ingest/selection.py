@@ -1,0 +1,98 @@
+"""Sets what is on disk beside what is in the archive: which sessions are imported, removed or due, and where."""
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from chronicle import paths
+from chronicle.errors import InvalidError, NotFoundError
+from chronicle.ingest.catalog import Catalog, Found
+from chronicle.ingest.places import folders_by_key, place_at, place_of
+from chronicle.sources.base import Source
+from chronicle.store import ledger, links, projects, removal
+from chronicle.store.archive import Archive
+from chronicle.store.ledger import Identity
+
+
+class Selection:
+    def __init__(self, archive: Archive, sources: Iterable[Source], catalog: Catalog) -> None:
+        self.catalog = catalog
+        self._archive = archive
+        self._sources = {source.key: source for source in sources}
+        self.entries = ledger.entries(archive, self._sources)
+        self._removed = removal.removed_sessions(archive)
+        self._removed_folders = removal.removed_folders(archive)
+        self._folders = projects.folders(archive)
+        self._project_keys = dict(self._folders.values())
+        self._placed: dict[tuple[object, ...], str] = {}
+        self._by_key: dict[str, dict[str, str]] = {}
+
+    def is_imported(self, found: Found) -> bool:
+        """A log that turned out to hold nothing counts as imported, or it would be offered for ever."""
+        entry = self.entries.get(found.identity)
+        return entry is not None and (entry.visible or (entry.stamp == found.stamp and not entry.failed))
+
+    def is_removed(self, found: Found) -> bool:
+        if found.identity in self.entries:
+            return False
+        line = self.catalog.lineage(found)
+        if any(each.identity in self._removed for each in line):
+            return True
+        return bool(self._removed_folders) and self.project_key(line[-1]) in self._removed_folders
+
+    def is_due(self, found: Found, *, full: bool, retry: bool) -> bool:
+        entry = self.entries.get(found.identity)
+        if entry is None:
+            return True
+        if entry.richness > found.listing.richness:  # only a poorer copy is left
+            return False
+        return full or entry.stamp != found.stamp or (retry and entry.failed)
+
+    def project_key(self, found: Found) -> str:
+        """Of the project that the session is in, or would go to."""
+        root = self.catalog.lineage(found)[-1]
+        entry = self.entries.get(root.identity)
+        if entry and entry.project in self._project_keys:
+            return self._project_keys[entry.project]
+        folder = self._folder_of(root)
+        return self._folders[folder][1] if folder in self._folders else folder
+
+    def under(self, roots: Collection[Identity]) -> list[Found]:
+        """These sessions and their subagents."""
+        sessions = self.catalog.sessions.values()
+        return [found for found in sessions if any(each.identity in roots for each in self.catalog.lineage(found))]
+
+    def named(self, ids: Iterable[str]) -> set[Identity]:
+        """The sessions with these ids, or with the only id that starts so."""
+        by_id: dict[str, list[Identity]] = {}
+        for identity in self.catalog.sessions:
+            by_id.setdefault(identity.native_id, []).append(identity)
+        chosen: set[Identity] = set()
+        for id in ids:
+            matches = [id] if id in by_id else [each for each in by_id if id and each.startswith(id)]
+            if not matches:
+                raise NotFoundError(f"No log holds a session {id!r}. `chronicle scan --sessions` lists them.")
+            if len(matches) > 1:
+                raise InvalidError(f"Several sessions start with {id!r}: {', '.join(matches[:5])}.")
+            chosen.update(by_id[matches[0]])
+        return chosen
+
+    def _folder_of(self, found: Found) -> str:
+        listing, source = found.listing, self._sources[found.identity.source]
+        key = (source.key, listing.cwds or listing.folder_key or listing.id)
+        if key not in self._placed:
+            place = place_of(source, listing.id, listing.cwds, listing.folder_key)
+            if place.cwd is None and listing.folder_key and place.folder not in self._folders:
+                recovered = self._folders_by_key(source).get(listing.folder_key)
+                place = place_at(paths.normalize(recovered)) if recovered else place
+            self._placed[key] = place.folder
+        return self._placed[key]
+
+    def _folders_by_key(self, source: Source) -> dict[str, str]:
+        if source.key not in self._by_key:
+            self._by_key[source.key] = folders_by_key(source, self._known_folders)
+        return self._by_key[source.key]
+
+    @cached_property
+    def _known_folders(self) -> list[str]:
+        scanned = {cwd for found in self.catalog.sessions.values() for cwd in found.listing.cwds}
+        return sorted(scanned.union(links.known_folders(self._archive)))

@@ -1,0 +1,41 @@
+"""What an import or a sync reports, while it runs and when it is done."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from chronicle.model.rows import Report
+
+MOST_PROBLEMS_NAMED = 200
+
+
+class Progress(msgspec.Struct):
+    running: bool = False
+    done: int = 0
+    total: int = 0
+    done_bytes: int = 0
+    total_bytes: int = 0
+
+
+class Summary(msgspec.Struct):
+    """Counts are of sessions, subagents with a log of their own included."""
+
+    imported: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    failed: int = 0
+    events: int = 0
+    """How many were added."""
+    unknown_records: int = 0
+    problem_count: int = 0
+    problems: list[Report] = []
+    """The first 200. `chronicle doctor` has them all."""
+
+    def report(self, problems: Iterable[Report]) -> None:
+        for problem in problems:
+            if problem.kind == "unknown":
+                self.unknown_records += 1
+                continue
+            self.problem_count += 1
+            if len(self.problems) < MOST_PROBLEMS_NAMED:
+                self.problems.append(problem)

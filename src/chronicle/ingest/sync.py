@@ -1,0 +1,126 @@
+"""Import and sync: each chooses sessions from a survey, and reads those that changed."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+
+from chronicle.ingest.catalog import Found, survey
+from chronicle.ingest.pipeline import Run, read_sessions
+from chronicle.ingest.selection import Selection
+from chronicle.ingest.summary import Summary
+from chronicle.model.rows import Report
+from chronicle.sources.base import Source
+from chronicle.sources.registry import all_sources, source_named
+from chronicle.sources.snapshot import keep_snapshots
+from chronicle.store import ledger, projects, removal
+from chronicle.store.archive import Archive
+from chronicle.store.sessions import descendants
+
+Choice = Callable[[Selection], Iterable[Found]]
+
+
+def import_sessions(
+    archive: Archive,
+    sources: Sequence[Source],
+    *,
+    ids: Collection[str] | None = None,
+    project_keys: Collection[str] | None = None,
+    folder: Path | None = None,
+    run: Run | None = None,
+) -> Summary:
+    """What the user asked for by name, or all that these sources have. It brings back what they removed."""
+
+    def choose(selection: Selection) -> list[Found]:
+        chosen = list(selection.catalog.sessions.values()) if ids is None else selection.under(selection.named(ids))
+        if project_keys is not None:
+            chosen = [found for found in chosen if selection.project_key(found) in project_keys]
+        if removed := [found for found in chosen if selection.is_removed(found)]:
+            with archive.writing():
+                removal.allow_again(
+                    archive, [found.identity for found in removed], set(map(selection.project_key, removed))
+                )
+        for source in {found.identity.source for found in chosen} if folder else ():
+            ledger.remember_folder(archive, source, str(folder))
+        return chosen
+
+    everything = ids is None and project_keys is None
+    return _run(archive, sources, choose, run, folder=folder, everything=everything, asked_for=True)
+
+
+def import_selection(
+    archive: Archive, ids_by_source: Mapping[str, Collection[str]], folder: Path | None = None, run: Run | None = None
+) -> Summary:
+    ids = {id for each in ids_by_source.values() for id in each}
+    return import_sessions(archive, list(map(source_named, ids_by_source)), ids=ids, folder=folder, run=run)
+
+
+def sync_all(archive: Archive, sources: Sequence[Source] | None = None, run: Run | None = None) -> Summary:
+    """Everything on disk, new sessions included, but not what the user removed."""
+    sources = sources or list(all_sources().values())
+    return _run(archive, sources, lambda selection: selection.catalog.sessions.values(), run, everything=True)
+
+
+def sync_projects(archive: Archive, project_ids: Collection[int] | None = None, run: Run | None = None) -> Summary:
+    """These projects, or all that were imported, with their new sessions from any tool."""
+    chosen = (
+        projects.list_projects(archive)
+        if project_ids is None
+        else [projects.project(archive, id) for id in project_ids]
+    )
+    keys = {project.key for project in chosen}
+    if not keys:
+        return Summary()
+
+    def choose(selection: Selection) -> list[Found]:
+        return [found for found in selection.catalog.sessions.values() if selection.project_key(found) in keys]
+
+    return _run(archive, list(all_sources().values()), choose, run)
+
+
+def sync_session(archive: Archive, pk: int, run: Run | None = None) -> Summary:
+    """One session and its subagents."""
+    tree = [ledger.identity_of(archive, each) for each in descendants(archive, [ledger.host_of(archive, pk)])]
+    source = source_named(tree[0].source)
+    return _run(archive, [source], lambda selection: selection.under(set(tree)), run, retry=True)
+
+
+def note_sightings(archive: Archive, selection: Selection) -> None:
+    """After a survey of the usual places: store when each log was last written, and which are gone."""
+    catalog = selection.catalog
+    readable = catalog.logs - {problem.file for problem in catalog.problems}
+    sightings = []
+    for identity, entry in selection.entries.items():
+        found = catalog.sessions.get(identity)
+        gone = not found and (entry.file_path in readable or not os.path.exists(entry.file_path))
+        written_at = found.written_at if found else entry.written_at
+        if entry.visible and (written_at, gone) != (entry.written_at, entry.gone):
+            sightings.append((entry.pk, written_at, gone))
+    if sightings:
+        with archive.writing():
+            ledger.note_sightings(archive, sightings)
+
+
+def _run(
+    archive: Archive,
+    sources: Sequence[Source],
+    choose: Choice,
+    run: Run | None,
+    *,
+    folder: Path | None = None,
+    everything: bool = False,
+    asked_for: bool = False,
+    retry: bool = False,
+) -> Summary:
+    run, summary = run or Run(), Summary()
+    with keep_snapshots():
+        selection = Selection(archive, sources, survey(archive, sources, folder, again=run.full))
+        if not folder:
+            note_sightings(archive, selection)
+        chosen = [found for found in choose(selection) if asked_for or not selection.is_removed(found)]
+        due = [found for found in chosen if selection.is_due(found, full=run.full, retry=retry or asked_for)]
+        summary.unchanged = len(chosen) - len(due)
+        unreadable: list[Report] = selection.catalog.problems if everything else []
+        summary.failed = len(unreadable)
+        summary.report(unreadable)
+        read_sessions(archive, [(found, selection.entries.get(found.identity)) for found in due], run, summary)
+    return summary

@@ -1,0 +1,88 @@
+"""Reads sessions and encodes their rows. Run as a program, it does so for the jobs on its standard input."""
+
+import gc
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO
+
+import msgspec
+
+from chronicle.ingest.catalog import cause_of
+from chronicle.model.changes import Checkpoint
+from chronicle.model.events import Problem
+from chronicle.sources.base import Listing
+from chronicle.sources.registry import source_named
+from chronicle.store.parcels import Parcel, packed_problem, parcel_of
+
+
+class Job(msgspec.Struct):
+    source: str
+    parts: list[Listing]
+    checkpoint: Checkpoint | None
+
+
+class Delivery(msgspec.Struct, tag=True):
+    """A batch, encoded."""
+
+    parcel: Parcel
+    inline: dict[str, Parcel]
+    problems: list[Problem]
+    checkpoint: Checkpoint
+    from_start: bool
+
+
+class End(msgspec.Struct, tag=True):
+    error: str | None = None
+    lasting: bool = True
+    """The error lies in the log, so there is no use in trying again before that changes."""
+
+
+def deliveries(job: Job) -> Iterator[bytes]:
+    """Each `Delivery` of a job and then its `End`, as MessagePack."""
+    end = End()
+    try:
+        for batch in source_named(job.source).read(job.parts, job.checkpoint):
+            inline = {id: parcel_of(changes) for id, changes in batch.inline.items()}
+            problems = [packed_problem(problem) for problem in batch.problems]
+            delivery = Delivery(parcel_of(batch.changes), inline, problems, batch.checkpoint, batch.from_start)
+            del batch, inline, problems
+            frame = msgspec.msgpack.encode(delivery)
+            del delivery
+            yield frame
+    except Exception as error:  # noqa: BLE001  one log's fault is reported, and costs that log only
+        end = End(cause_of(error), lasting=not isinstance(error, MemoryError) and not job.parts[0].log.database)
+    yield msgspec.msgpack.encode(end)
+
+
+def send(pipe: IO[bytes], frame: bytes) -> None:
+    pipe.write(len(frame).to_bytes(8))
+    pipe.write(frame)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> bytes:
+    header = pipe.read(8)
+    frame = pipe.read(size := int.from_bytes(header))
+    if len(header) < 8 or len(frame) < size:
+        raise EOFError
+    return frame
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    out = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a reader that prints must not garble the frames
+    gc.set_threshold(50_000)
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            for frame in deliveries(msgspec.msgpack.decode(receive(sys.stdin.buffer), type=Job)):
+                send(out, frame)
+            send(out, b"")
+    os._exit(0)  # nobody is left to flush the pipe to
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+"""Finds the sessions that hold copies of the same history, and stores which copies are inherited."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from chronicle.store import totals
+from chronicle.store.archive import Archive, listed
+from chronicle.store.ids import COUNTER_BITS
+from chronicle.store.parcels import CallRow, EventRow
+
+# Every copy includes a prompt, a reply or a model call, so only their fingerprints are indexed.
+_HOLDERS = f"""
+    SELECT id >> {COUNTER_BITS} FROM events WHERE kind IN ('user', 'assistant')
+        AND fingerprint IN (SELECT value FROM json_each(:events)) AND NOT (original AND :original)
+    UNION SELECT session FROM calls
+    WHERE fingerprint IN (SELECT value FROM json_each(:calls)) AND NOT (original AND :original)
+"""
+
+
+class Copy(NamedTuple):
+    """An event or a model call that may also lie in another session."""
+
+    id: int
+    fingerprint: int
+    original: bool
+    inherited: bool
+    ts: str | None
+
+
+class Member(NamedTuple):
+    pk: int
+    id: str
+    native_id: str
+    forked_from: str | None
+    opened_at: str | None
+    events: list[Copy]
+    calls: list[Copy]
+
+
+def join_family(archive: Archive, pk: int, events: Sequence[EventRow], calls: Sequence[CallRow]) -> None:
+    """Put the session in one family with all that hold any of these rows too."""
+    holders = {pk}
+    said = [event for event in events if event.kind in ("user", "assistant")]
+    for original in {row.original for rows in (said, calls) for row in rows if row.fingerprint is not None}:
+        bindings = {
+            name: listed(row.fingerprint for row in rows if row.original == original)
+            for name, rows in (("events", said), ("calls", calls))
+        }
+        holders.update(archive.column(_HOLDERS, bindings | {"original": original}))
+    if len(holders) > 1:
+        sql = "SELECT DISTINCT coalesce(family, pk) FROM sessions WHERE pk IN (SELECT value FROM json_each(?))"
+        families = archive.column(sql, (listed(holders),))
+        sql = """UPDATE sessions SET family = ?1
+            WHERE family IN (SELECT value FROM json_each(?2)) OR pk IN (SELECT value FROM json_each(?3))"""
+        archive.execute(sql, (min(families), listed(families), listed(holders)))
+
+
+def families_of(archive: Archive, pks: Collection[int]) -> list[int]:
+    sql = "SELECT DISTINCT family FROM sessions WHERE pk IN (SELECT value FROM json_each(?)) AND family IS NOT NULL"
+    return archive.column(sql, (listed(pks),))
+
+
+def members(archive: Archive, family: int) -> list[Member]:
+    def held(table: str, order: str, pk: int) -> list[Copy]:
+        sql = f"SELECT {', '.join(Copy._fields)} FROM {table} WHERE session = ? AND fingerprint IS NOT NULL ORDER BY {order}"
+        return list(map(Copy._make, archive.execute(sql, (pk,))))
+
+    sql = "SELECT pk, id, native_id, said_forked_from, opened_at FROM sessions WHERE family = ? AND visible"
+    rows = archive.rows(sql, (family,))
+    return [Member._make((*row, held("events", "seq", row[0]), held("calls", "ts", row[0]))) for row in rows]
+
+
+def mark_inherited(archive: Archive, member: Member, inherited: Collection[int], copied_from: str | None) -> None:
+    """`inherited` holds the fingerprints that belong to other sessions."""
+    changed = False
+    for table, held in (("events", member.events), ("calls", member.calls)):
+        flips = [(copy.id,) for copy in held if copy.inherited != (not copy.original and copy.fingerprint in inherited)]
+        archive.execute_many(f"UPDATE {table} SET inherited = NOT inherited WHERE id = ?", flips)
+        changed |= bool(flips)
+    archive.execute("UPDATE sessions SET copied_from = ? WHERE pk = ?", (copied_from, member.pk))
+    if changed:
+        totals.recount(archive, member.pk)

@@ -1,0 +1,59 @@
+"""Takes sessions and projects out of the archive, and remembers that the user wanted them gone."""
+
+from collections.abc import Collection, Iterable
+
+from chronicle.store.archive import Archive, listed
+from chronicle.store.ids import id_range
+from chronicle.store.ledger import Identity
+from chronicle.store.search_index import IndexWriter
+
+_CHOSEN = "IN (SELECT value FROM json_each(?1))"
+
+
+def delete_sessions(archive: Archive, pks: Collection[int]) -> None:
+    index = IndexWriter(archive)
+    for pk in pks:
+        sql = "DELETE FROM events WHERE id BETWEEN ? AND ? RETURNING month, id, kind"
+        for month, event_id, kind in archive.rows(sql, id_range(pk)):
+            index.drop(month, event_id, kind)
+    index.flush()
+    for sql in (
+        f"INSERT OR IGNORE INTO removed_sessions SELECT source, scope, native_id FROM sessions WHERE pk {_CHOSEN}",
+        f"DELETE FROM calls WHERE session {_CHOSEN}",
+        f"DELETE FROM edits WHERE session {_CHOSEN}",
+        f"""DELETE FROM blobs WHERE hash IN (SELECT hash FROM blob_uses WHERE session {_CHOSEN}
+            EXCEPT SELECT hash FROM blob_uses WHERE session NOT {_CHOSEN})""",
+        f"DELETE FROM sessions WHERE pk {_CHOSEN}",
+    ):
+        archive.execute(sql, (listed(pks),))
+
+
+def sessions_in(archive: Archive, project_id: int) -> list[int]:
+    return archive.column("SELECT pk FROM sessions WHERE project = ?", (project_id,))
+
+
+def delete_project(archive: Archive, project_id: int) -> None:
+    """Once it has no sessions. Its folders stay associated, in case the user imports it again."""
+    archive.execute("INSERT OR IGNORE INTO removed_folders SELECT key FROM folders WHERE project = ?", (project_id,))
+
+
+def removed_sessions(archive: Archive) -> set[Identity]:
+    return set(map(Identity._make, archive.execute("SELECT source, scope, native_id FROM removed_sessions")))
+
+
+def is_removed(archive: Archive, identity: Identity) -> bool:
+    return bool(archive.value("SELECT 1 FROM removed_sessions WHERE (source, scope, native_id) = (?, ?, ?)", identity))
+
+
+def removed_folders(archive: Archive) -> set[str]:
+    return set(archive.column("SELECT key FROM removed_folders"))
+
+
+def allow_again(archive: Archive, identities: Iterable[Identity], folders: Iterable[str]) -> None:
+    """The user asked for these sessions, so they, their inline subagents and their folders count again."""
+    for source, scope, native_id in identities:
+        sql = "DELETE FROM removed_sessions WHERE source = ? AND ((scope, native_id) = (?, ?) OR scope = ?)"
+        archive.execute(sql, (source, scope, native_id, Identity(source, scope, native_id).guest("").scope))
+    sql = """DELETE FROM removed_folders
+        WHERE key IN (SELECT key FROM folders WHERE project = (SELECT project FROM folders WHERE key = ?))"""
+    archive.execute_many(sql, [(folder,) for folder in folders])
