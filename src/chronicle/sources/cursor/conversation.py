@@ -1,0 +1,88 @@
+"""Puts a composer's bubbles in order, wherever they are stored."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+
+from chronicle.sources.cursor.database import StateDatabase
+from chronicle.sources.cursor.records import ASSISTANT, USER, Bubble, Head, Header, Layout, ToolCall
+from chronicle.sources.cursor.tools import unwrap
+
+
+class Placed(NamedTuple):
+    bubble: Bubble
+    abandoned: bool = False
+
+
+class Skipped(NamedTuple):
+    bubble_id: str
+    notice: str
+
+
+class Conversation:
+    def __init__(self, database: StateDatabase, composer_id: str, head: Head, layout: Layout) -> None:
+        self.database = database
+        self.family = f"bubbleId:{composer_id}"
+        self.calls = self._calls_in_capabilities(layout)
+        self.inline = self._inline_bubbles(head)
+        headers = layout.full_conversation_headers_only or self._chunked_headers(composer_id)
+        self.order = dict.fromkeys([header.bubble_id for header in headers] or self.inline)
+
+    def __iter__(self) -> Iterator[Placed | Skipped]:
+        """The bubbles that the headers list, and the others where their times put them.
+
+        Sending an earlier prompt again drops the headers from there on and leaves the rows, so a row that is older
+        than a listed one was abandoned. A newer one is only ahead of its header.
+        """
+        stored = dict.fromkeys([*self.inline, *self.database.members(self.family)])
+        unlisted = [bubble for name in stored if name not in self.order and (bubble := self._bubble(name))]
+        unlisted.sort(key=lambda bubble: bubble.ts or "~")
+        latest = ""
+        for bubble_id in self.order:
+            if bubble := self._bubble(bubble_id):
+                latest = max(latest, bubble.ts or "")
+                while bubble.type == USER and unlisted and (unlisted[0].ts or "~") < latest:
+                    yield Placed(unlisted.pop(0), abandoned=True)
+                yield Placed(bubble)
+            elif notice := self.database.skipped.get(f"{self.family}:{bubble_id}"):
+                yield Skipped(bubble_id, notice)
+        for bubble in unlisted:
+            ahead = not self.order or bool(latest and bubble.ts and bubble.ts >= latest)
+            yield Placed(bubble, abandoned=not ahead)
+
+    def _bubble(self, bubble_id: str) -> Bubble | None:
+        key = f"{self.family}:{bubble_id}"
+        row = self.database.value(key)
+        bubble = self._decode(row, key) if row else self.inline.get(bubble_id)
+        if bubble:
+            bubble.bubble_id = bubble_id
+            bubble.tool_former_data = bubble.tool_former_data or self.calls.get(bubble_id)
+        return bubble
+
+    def _decode(self, raw: bytes | msgspec.Raw, name: str) -> Bubble | None:
+        bubble = self.database.decode(Bubble, raw, name)
+        if bubble and bubble.type not in (USER, ASSISTANT):
+            self.database.report("unknown", f"bubble {bubble.type}", raw)
+            return None
+        return bubble
+
+    def _inline_bubbles(self, head: Head) -> dict[str, Bubble]:
+        names = list(head.conversation_map) if isinstance(head.conversation_map, dict) and not head.conversation else []
+        bubbles = {}
+        for position, raw in enumerate(head.inline_bubbles):
+            if bubble := self._decode(raw, self.family):
+                bubbles[names[position] if names else bubble.bubble_id or str(position)] = bubble
+        return bubbles
+
+    def _chunked_headers(self, composer_id: str) -> list[Header]:
+        family = f"composerConvHeaders:{composer_id}"
+        chunks = [self.database.get(list[Header], f"{family}:{number}") for number in self.database.members(family)]
+        return [header for chunk in chunks for header in chunk or ()]
+
+    def _calls_in_capabilities(self, layout: Layout) -> dict[str, ToolCall]:
+        calls: dict[str, ToolCall] = {}
+        for capability in layout.capabilities or ():
+            data = unwrap(capability.data.bubble_data_map).encode() if capability.data else None
+            calls |= self.database.decode(dict[str, ToolCall], data, "bubbleDataMap") or {}
+        return calls

@@ -1,0 +1,78 @@
+"""Where Cursor keeps its logs, and which files there are logs."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from chronicle.config import env_path
+from chronicle.errors import LogError
+from chronicle.sources.base import Log, files_under
+from chronicle.sources.cursor.records import Record
+from chronicle.sources.cursor.slugs import folder_with_slug
+from chronicle.sources.documents import read_document
+from chronicle.sources.snapshot import database_log
+from chronicle.sources.vscode import user_folder, workspace_folder
+
+TRANSCRIPTS = "agent-transcripts"
+# Editors whose databases have the same names.
+OTHER_EDITORS = {"Code", "Code - Insiders", "Code - OSS", "VSCodium", "Windsurf", ".vscode-server"}
+# Large, and without logs.
+SKIPPED = {".git", "node_modules", "extensions", "worktrees", "History", "mcps", "agent-tools", "terminals"}
+
+_MD5 = re.compile(r"[0-9a-f]{32}")
+
+
+class Trusted(Record):
+    workspace_path: str
+
+
+_TRUSTED = msgspec.json.Decoder(Trusted)
+
+
+def cli_root() -> Path:
+    config = env_path("XDG_CONFIG_HOME")
+    return env_path("CURSOR_CONFIG_DIR") or (config / "cursor" if config else Path.home() / ".cursor")
+
+
+def default_folders() -> list[Path]:
+    if override := env_path("CHRONICLE_CURSOR_DIR"):
+        return [override]
+    return list(dict.fromkeys([user_folder("Cursor"), Path.home() / ".cursor", cli_root()]))
+
+
+def find_logs(folder: Path) -> Iterator[Log]:
+    project_context = cache(_project_context)
+    for name in files_under(folder, "state.vscdb", "store.db", ".jsonl", ".txt", skip=SKIPPED.__contains__):
+        path = Path(name)
+        if path.name == "state.vscdb":
+            yield from _editor_log(path)
+        elif path.name == "store.db":
+            if path.parent.parent.name == "acp-sessions" or _MD5.fullmatch(path.parent.parent.name):
+                log = database_log(path)
+                yield msgspec.structs.replace(log, beside=(*log.beside, str(path.with_name("meta.json"))))
+        elif TRANSCRIPTS in path.parts:
+            project = next(parent for parent in path.parents if parent.name == TRANSCRIPTS).parent
+            yield Log(name, context=project_context(project))
+
+
+def _editor_log(path: Path) -> Iterator[Log]:
+    if OTHER_EDITORS.intersection(path.parts[-5:-3]):
+        return
+    if path.parent.name == "globalStorage":
+        yield database_log(path)
+    elif path.parent.parent.name == "workspaceStorage":
+        folder = workspace_folder(path.parent)
+        yield database_log(path, workspace=path.parent.name, **({"folder": folder} if folder else {}))
+
+
+def _project_context(project: Path) -> dict[str, str]:
+    """The slug, and its folder if the user was asked to trust that."""
+    with suppress(OSError, LogError):
+        trusted = read_document(project / ".workspace-trusted", _TRUSTED)
+        if folder := folder_with_slug(project.name, [trusted.workspace_path]):
+            return {"slug": project.name, "folder": folder}
+    return {"slug": project.name}

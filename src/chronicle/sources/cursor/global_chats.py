@@ -1,0 +1,76 @@
+"""Lists and reads the composers in the editor's global database, where chats have been since 2025."""
+
+import zlib
+from collections.abc import Iterator
+
+import msgspec
+
+from chronicle.model.changes import Batch
+from chronicle.model.events import fingerprint
+from chronicle.sources.base import Listing, Log
+from chronicle.sources.cursor.composers import ComposerReader
+from chronicle.sources.cursor.database import StateDatabase, parse_or_none, state_database
+from chronicle.sources.cursor.forms import Form
+from chronicle.sources.cursor.places import Places
+from chronicle.sources.cursor.records import Head, Timed
+
+# Rows that Cursor may write without touching the composer or its bubbles.
+SIDE_FAMILIES = ("composerConvHeaders", "codeBlockDiff", "checkpointId")
+
+
+def scan_global(log: Log) -> list[Listing]:
+    listings: list[Listing] = []
+    parents: dict[str, Listing] = {}
+    with state_database(log.path) as database:
+        places = Places(database)
+        for composer_id in database.members("composerData"):
+            row = database.value(f"composerData:{composer_id}") or b""
+            head = parse_or_none(Head, row or b"{}")
+            if listing := _listing(database, places, log, composer_id, row, head):
+                listings.append(listing)
+                parents |= dict.fromkeys((head and head.subagent_composer_ids) or (), listing)
+    by_id = {listing.id: listing for listing in listings}
+    return [_under(by_id.get(listing.parent_id or "") or parents.get(listing.id), listing) for listing in listings]
+
+
+def _listing(
+    database: StateDatabase, places: Places, log: Log, composer_id: str, row: bytes, head: Head | None
+) -> Listing | None:
+    """None for a draft. A damaged composer is listed, so that reading it reports it."""
+    bubbles = database.stamp(f"bubbleId:{composer_id}")
+    if head and not (bubbles.rows or head.inline_bubbles or f"composerData:{composer_id}" in database.skipped):
+        return None
+    head = head or Head()
+    newest = database.value_at(bubbles.newest)
+    folder, workspace_id = places.locate(composer_id, head)
+    sides = [database.stamp(f"{family}:{composer_id}") for family in SIDE_FAMILIES]
+    return Listing(
+        composer_id,
+        log,
+        cwds=(folder,) if folder else (),
+        folder_key=workspace_id,
+        label=head.name,
+        message_estimate=bubbles.rows or len(head.inline_bubbles),
+        parent_id=head.subagent_info.parent_composer_id if head.subagent_info else None,
+        modified_at=head.modified_at((parse_or_none(Timed, newest) or Timed()).ts),
+        revision=f"{fingerprint(zlib.crc32(row), zlib.crc32(newest), repr([bubbles, *sides]), folder):x}",
+        richness=Form.COMPOSER.value,
+        whole_file=False,
+    )
+
+
+def _under(parent: Listing | None, child: Listing) -> Listing:
+    if not parent or parent is child:
+        return child
+    return msgspec.structs.replace(
+        child,
+        parent_id=parent.id,
+        cwds=child.cwds or parent.cwds,
+        folder_key=child.folder_key or parent.folder_key,
+        revision=f"{child.revision}:{fingerprint(parent.id, *parent.cwds):x}",
+    )
+
+
+def read_global(listing: Listing) -> Iterator[Batch]:
+    with state_database(listing.log.path) as database:
+        yield from ComposerReader(database, listing, database.value(f"composerData:{listing.id}")).batches()

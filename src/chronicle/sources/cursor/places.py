@@ -1,0 +1,112 @@
+"""Ties the editor's chats to their folders. Each release kept that link somewhere else, and upgrades leave a mix."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import msgspec
+
+from chronicle import paths
+from chronicle.errors import LogError
+from chronicle.sources.cursor.database import ITEMS, StateDatabase, parse_or_none, state_database
+from chronicle.sources.cursor.records import Bubble, ComposerIndex, Head, Workspace
+from chronicle.sources.vscode import workspace_folder
+
+COMPOSER_INDEX = "composer.composerData"
+CHAT_PANES = "workbench.panel.composerChatViewPane"
+
+
+def indexed_heads(index: ComposerIndex | None) -> Iterator[tuple[str, Head]]:
+    for entry in index.all_composers if index else ():
+        if (head := parse_or_none(Head, entry)) and head.composer_id:
+            yield head.composer_id, head
+
+
+def folder_named_in(bubble: Bubble, files: Iterable[str]) -> str | None:
+    """The last resort: the bubble's workspace, or what precedes an attached file's relative path in one of `files`."""
+    if bubble.workspace_uris:
+        return paths.normalize(bubble.workspace_uris[0])
+    attached = [name.replace("\\", "/").split("/") for name in bubble.attached_files]
+    for parts in map(paths.segments, files if attached else ()):
+        for names in attached:
+            if len(parts) > len(names) + 1 and parts[-len(names) :] == names:
+                return paths.from_segments(parts[: -len(names)])
+    return None
+
+
+class Places:
+    """The links of one global database. The costlier kinds are loaded only if a chat needs them."""
+
+    def __init__(self, database: StateDatabase) -> None:
+        self.database = database
+        self.storage = Path(database.path).parent.parent / "workspaceStorage"
+        self.folders: dict[str, str | None] = {}
+
+    def locate(self, composer_id: str, head: Head) -> tuple[str | None, str | None]:
+        """The chat's folder, and the id of its workspace, which is all that a window without a folder has."""
+        workspace_id = None
+        for workspace in filter(None, self._links(composer_id, head)):
+            if workspace.uri and workspace.uri.path:
+                return workspace.uri.location(), workspace.id
+            if workspace.id and (folder := self._folder_of(workspace.id)):
+                return folder, workspace.id
+            workspace_id = workspace_id or workspace.id
+        return None, workspace_id
+
+    def _links(self, composer_id: str, head: Head) -> Iterator[Workspace | None]:
+        yield head.workspace_identifier
+        yield self._by_table.get(composer_id)
+        yield self._by_index.get(composer_id)
+        if not head.workspace_identifier:
+            yield self._by_workspaces.get(composer_id)
+
+    def _folder_of(self, workspace_id: str) -> str | None:
+        if workspace_id not in self.folders:
+            self.folders[workspace_id] = (
+                workspace_folder(self.storage / workspace_id) if workspace_id.isalnum() else None
+            )
+        return self.folders[workspace_id]
+
+    @cached_property
+    def _by_table(self) -> dict[str, Workspace]:
+        return {
+            composer_id: (parse_or_none(Head, value) or Head()).workspace_identifier or Workspace(workspace_id)
+            for composer_id, workspace_id, value in self.database.header_rows()
+        }
+
+    @cached_property
+    def _by_index(self) -> dict[str, Workspace | None]:
+        index = parse_or_none(ComposerIndex, self.database.value("composer.composerHeaders", ITEMS))
+        return {composer_id: head.workspace_identifier for composer_id, head in indexed_heads(index)}
+
+    @cached_property
+    def _by_workspaces(self) -> dict[str, Workspace]:
+        owned: dict[str, Workspace] = {}
+        shown: dict[str, Workspace] = {}
+        for path in sorted(self.storage.glob("*/state.vscdb")):
+            # A damaged workspace is reported by its own scan, and must not cost the chats of all others.
+            with suppress(LogError, OSError):
+                listed, opened = _chats_of_workspace(str(path), _stamps(path))
+                owned |= dict.fromkeys(listed, Workspace(path.parent.name))
+                shown |= dict.fromkeys(opened, Workspace(path.parent.name))
+        return shown | owned
+
+
+def _stamps(path: Path) -> tuple[tuple[int, int], ...]:
+    files = [os.stat(name) for name in (path, f"{path}-wal") if os.path.exists(name)]
+    return tuple((file.st_size, file.st_mtime_ns) for file in files)
+
+
+@lru_cache(maxsize=4096)
+def _chats_of_workspace(path: str, stamps: object) -> tuple[list[str], list[str]]:
+    """The chats that a workspace lists, and those it has open.
+
+    Cached by `stamps`, or each write to the global database would copy every workspace's again.
+    """
+    with state_database(path) as database:
+        index = parse_or_none(ComposerIndex, database.value(COMPOSER_INDEX, ITEMS)) or ComposerIndex()
+        panes = [parse_or_none(dict[str, msgspec.Raw], pane) or {} for pane in database.items_under(CHAT_PANES)]
+    in_panes = [view.rpartition(".")[2] for pane in panes for view in pane]
+    return [composer_id for composer_id, _ in indexed_heads(index)], index.selected_composer_ids + in_panes

@@ -1,0 +1,182 @@
+"""The JSON values in the editor's databases. A chat is a composer there, and a message a bubble."""
+
+import msgspec
+from msgspec import Raw
+
+from chronicle.model.events import timestamp
+from chronicle.sources.vscode import Uri
+
+USER, ASSISTANT = 1, 2
+SUMMARY_CAPABILITY = 22
+
+
+class Record(msgspec.Struct, rename="camel", gc=False):
+    """Cursor's names are in camel case."""
+
+
+class Workspace(Record):
+    id: str | None = None
+    uri: Uri | None = None
+
+
+class SubagentInfo(Record):
+    parent_composer_id: str | None = None
+    tool_call_id: str | None = None
+
+
+class Head(Record):
+    """What a scan needs of a composer. The indexes of chats hold the same fields."""
+
+    composer_id: str | None = None
+    name: str | None = None
+    created_at: float | None = None
+    last_updated_at: float | None = None
+    conversation_checkpoint_last_updated_at: float | None = None
+    workspace_identifier: Workspace | None = None
+    subagent_info: SubagentInfo | None = None
+    subagent_composer_ids: list[str] | None = None
+    conversation: list[Raw] | None = None
+    conversation_map: dict[str, Raw] | list[Raw] | None = None
+
+    @property
+    def inline_bubbles(self) -> list[Raw]:
+        mapped = self.conversation_map
+        return self.conversation or (list(mapped.values()) if isinstance(mapped, dict) else mapped) or []
+
+    def modified_at(self, latest_bubble: str | None = None) -> str | None:
+        moments = (self.created_at, self.last_updated_at, self.conversation_checkpoint_last_updated_at, latest_bubble)
+        return max(filter(None, map(timestamp, moments)), default=None)
+
+
+class ComposerIndex(Record):
+    all_composers: list[Raw] = []
+    selected_composer_ids: list[str] = []
+
+
+class Header(Record):
+    bubble_id: str
+
+
+class ModelName(Record):
+    model_name: str | None = None
+
+
+class CapabilityData(Record):
+    bubble_data_map: Raw = Raw()
+
+
+class Capability(Record):
+    data: CapabilityData | None = None
+
+
+class Layout(Record):
+    """What else a composer says about its conversation."""
+
+    full_conversation_headers_only: list[Header] | None = None
+    model_config: ModelName | None = None
+    capabilities: list[Capability] | None = None
+
+
+class ToolCall(Record):
+    """A call and its result. The raw fields are JSON, as a rule inside a string."""
+
+    name: str | None = None
+    tool: int | None = None
+    tool_call_id: str | None = None
+    status: str | None = None
+    user_decision: str | None = None
+    raw_args: Raw = Raw()
+    params: Raw = Raw()
+    result: Raw = Raw()
+    error: Raw = Raw()
+
+
+class CodeBlock(Record):
+    """A bubble's pointer into its composer's `codeBlockData`: by id, or earlier by version."""
+
+    uri: Uri | None = None
+    codeblock_id: str | None = None
+    version: int | None = None
+    content: str | None = None
+
+
+class Attachment(Record):
+    relative_workspace_path: str | None = None
+
+
+class Thinking(Record):
+    text: str | None = None
+
+
+class TokenCount(Record):
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Timing(Record):
+    client_rpc_send_time: float | None = None
+
+
+class ErrorDetails(Record):
+    message: str | None = None
+
+
+class Timed(Record):
+    created_at: str | float | None = None
+    timing_info: Timing | None = None
+
+    @property
+    def ts(self) -> str | None:
+        return timestamp(self.created_at or (self.timing_info.client_rpc_send_time if self.timing_info else None))
+
+
+class Bubble(Timed):
+    type: int | None = None
+    bubble_id: str = ""
+    text: str | None = None
+    capability_type: int | None = None
+    thinking: Thinking | str | None = None
+    all_thinking_blocks: list[Thinking] | None = None
+    tool_former_data: ToolCall | None = None
+    code_blocks: list[CodeBlock] | None = None
+    checkpoint_id: str | None = None
+    token_count: TokenCount | None = None
+    model_info: ModelName | None = None
+    error_details: ErrorDetails | None = None
+    workspace_uris: list[str] | None = None
+    relevant_files: list[str] | None = None
+    attached_file_code_chunks_metadata_only: list[Attachment] | None = None
+
+    @property
+    def attached_files(self) -> list[str]:
+        """As a rule relative to the workspace."""
+        chunks = [chunk.relative_workspace_path for chunk in self.attached_file_code_chunks_metadata_only or ()]
+        return [*(self.relevant_files or ()), *filter(None, chunks)]
+
+    @property
+    def reasoning(self) -> str:
+        own = self.thinking.text if isinstance(self.thinking, Thinking) else self.thinking
+        return own or "\n\n".join(block.text for block in self.all_thinking_blocks or () if block.text)
+
+
+class RequestContext(Record):
+    git_status_raw: str | None = None
+
+
+class TabIndex(Record):
+    tabs: list[Raw] = []
+
+
+class Tab(Record):
+    tab_id: str
+    chat_title: str | None = None
+    last_send_time: float | None = None
+    bubbles: list[Raw] = []
+
+
+class TabBubble(Record):
+    type: str
+    id: str | None = None
+    text: str | None = None
+    raw_text: str | None = None
+    model_type: str | None = None

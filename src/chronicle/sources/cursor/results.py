@@ -1,0 +1,136 @@
+"""How a call in the editor ended, and its result as the text that a person would want to read."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from chronicle import paths
+from chronicle.sources.cursor.database import parse_or_none
+from chronicle.sources.cursor.records import Record, ToolCall
+from chronicle.sources.cursor.tools import unwrap
+
+FAILED = ("error", "cancelled", "aborted")
+UNFINISHED = ("loading", "running", "pending")
+
+
+class MatchedLine(Record):
+    line_number: int = 0
+    content: str = ""
+
+
+class MatchedFile(Record):
+    file: str = ""
+    matches: tuple[MatchedLine, ...] = ()
+
+
+class Matches(Record):
+    matches: tuple[MatchedFile, ...] = ()
+
+
+class FileNames(Record):
+    files: tuple[str, ...] = ()
+
+
+class Found(Record):
+    content: Matches | None = None
+    files: FileNames | None = None
+
+
+class Grep(Record):
+    workspace_results: dict[str, Found] | None = None
+
+
+class Excerpt(Record):
+    relative_workspace_path: str = ""
+    contents: str = ""
+
+
+class CodeResult(Record):
+    code_block: Excerpt
+
+
+class Chunk(Record):
+    diff_string: str = ""
+
+
+class Diff(Record):
+    chunks: tuple[Chunk, ...] = ()
+
+
+class Result(Record):
+    """The fields of all tools' results that Chronicle knows."""
+
+    output: str | None = None
+    exit_code: int | None = None
+    exit_code_v2: int | None = None
+    rejected: bool = False
+    contents: str | None = None
+    total_lines_in_file: int | None = None
+    diff: Diff | None = None
+    result_for_model: str | None = None
+    before_content_id: str | None = None
+    after_content_id: str | None = None
+    success: Grep | bool | None = None
+    code_results: list[CodeResult] | None = None
+    agent_id: str | None = None
+
+    @property
+    def found(self) -> dict[str, Found]:
+        return (self.success.workspace_results or {}) if isinstance(self.success, Grep) else {}
+
+    @property
+    def workspace(self) -> str | None:
+        """A search groups its hits by the workspace's folders."""
+        return next((paths.normalize(folder) for folder in self.found if paths.is_absolute(folder)), None)
+
+    @property
+    def whole_file(self) -> str | None:
+        """What a read returned, if that was every line."""
+        text = self.contents
+        return text if text is not None and text.count("\n") + 1 == self.total_lines_in_file else None
+
+    def readable(self) -> str | None:
+        """None for a shape that is best shown as it is."""
+        if self.output is not None or self.contents is not None:
+            return self.output or self.contents or ""
+        if self.diff and self.diff.chunks:
+            return "\n\n".join(chunk.diff_string for chunk in self.diff.chunks)
+        if self.code_results:
+            blocks = [result.code_block for result in self.code_results]
+            return "\n\n".join(f"{block.relative_workspace_path}\n{block.contents}" for block in blocks)
+        return "\n".join(self._hits()) or self.result_for_model or ("" if self.after_content_id else None)
+
+    def _hits(self) -> Iterator[str]:
+        for found in self.found.values():
+            yield from found.files.files if found.files else ()
+            for file in found.content.matches if found.content else ():
+                yield from (f"{file.file}:{line.line_number}:{line.content}" for line in file.matches)
+
+
+class Failure(Record):
+    client_visible_error_message: str | None = None
+    model_visible_error_message: str | None = None
+
+
+class Outcome(NamedTuple):
+    text: str | None
+    failed: bool
+    exit_code: int | None
+    result: Result
+
+
+def outcome_of(tool: ToolCall) -> Outcome | None:
+    """None while the call is still running."""
+    raw, error = unwrap(tool.result), unwrap(tool.error)
+    if tool.status in UNFINISHED or not (tool.status or raw or error):
+        return None
+    result = parse_or_none(Result, raw.encode()) or Result()
+    text = readable if (readable := result.readable()) is not None else raw
+    exit_code = result.exit_code if result.exit_code_v2 is None else result.exit_code_v2
+    if exit_code is not None and abs(exit_code) >= 2**32:
+        exit_code = None
+    failed = tool.status in FAILED or tool.user_decision == "rejected" or result.rejected or bool(exit_code)
+    if failed and error:
+        failure = parse_or_none(Failure, error.encode()) or Failure()
+        cause = failure.model_visible_error_message or failure.client_visible_error_message or error
+        text = f"{text}\n{cause}".lstrip("\n")
+    return Outcome(text or None, failed, exit_code, result)

@@ -1,0 +1,62 @@
+"""Cursor as a source: it hands each log to the reader of its form."""
+
+import glob
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from chronicle.model.changes import Batch, Checkpoint
+from chronicle.sources.base import Listing, Log, Source
+from chronicle.sources.cursor.cli_store import StoreReader, scan_store
+from chronicle.sources.cursor.finding import cli_root, default_folders, find_logs
+from chronicle.sources.cursor.forms import Form
+from chronicle.sources.cursor.global_chats import read_global, scan_global
+from chronicle.sources.cursor.slugs import slugs_of
+from chronicle.sources.cursor.text_transcripts import TextTranscriptReader
+from chronicle.sources.cursor.transcripts import TranscriptReader, scan_transcript
+from chronicle.sources.cursor.workspace_chats import read_tab, read_workspace_composer, scan_workspace
+
+
+class Cursor(Source):
+    key = "cursor"
+    label = "Cursor"
+    hint = "Cursor/User, ~/.cursor"
+    icon = "mouse-pointer-2"
+
+    def folders(self) -> list[Path]:
+        return default_folders()
+
+    def find(self, folder: Path) -> Iterable[Log]:
+        return find_logs(folder)
+
+    def scan(self, log: Log) -> Iterable[Listing]:
+        if not log.database:
+            return scan_transcript(log)
+        if log.path.endswith("store.db"):
+            return scan_store(log)
+        return scan_workspace(log) if "workspace" in log.context else scan_global(log)
+
+    def read(self, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
+        listing = parts[0]
+        match Form(listing.richness):
+            case Form.COMPOSER:
+                return read_global(listing)
+            case Form.CLI_STORE:
+                return StoreReader(listing).batches()
+            case Form.WORKSPACE_COMPOSER:
+                return read_workspace_composer(listing)
+            case Form.TAB:
+                return read_tab(listing)
+            case Form.TRANSCRIPT:
+                return TranscriptReader.read(parts, checkpoint)
+            case Form.TEXT_TRANSCRIPT:
+                return TextTranscriptReader(listing).batches()
+
+    def folder_keys(self, folder: str) -> Iterable[str]:
+        return [*slugs_of(folder), hashlib.md5(os.fsencode(folder), usedforsecurity=False).hexdigest()]
+
+    def resume_command(self, session_id: str) -> list[str] | None:
+        """Only for the CLI's own chats: it can't open the editor's."""
+        stores = glob.glob(f"chats/*/{glob.escape(session_id)}/store.db", root_dir=cli_root())
+        return ["cursor-agent", "--resume", session_id] if stores else None

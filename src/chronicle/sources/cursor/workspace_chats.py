@@ -1,0 +1,106 @@
+"""Lists and reads the chats of 2024, which lie whole in a workspace's database: tabs and inline composers."""
+
+import zlib
+from collections.abc import Iterator
+
+import msgspec
+
+from chronicle.errors import LogError
+from chronicle.model.changes import Batch, Changes, Facts
+from chronicle.model.events import Event, fingerprint, timestamp
+from chronicle.sources.base import Listing, Log
+from chronicle.sources.cursor.composers import ComposerReader
+from chronicle.sources.cursor.database import ITEMS, StateDatabase, parse_or_none, state_database
+from chronicle.sources.cursor.forms import Form
+from chronicle.sources.cursor.places import COMPOSER_INDEX
+from chronicle.sources.cursor.records import ComposerIndex, Head, Record, Tab, TabBubble, TabIndex
+
+TAB_INDEX = "workbench.panel.aichat.view.aichat.chatdata"
+
+
+class Identity(Record):
+    """Enough of a damaged chat to list it, so that reading it reports it."""
+
+    tab_id: str | None = None
+    composer_id: str | None = None
+
+
+def _chats(database: StateDatabase, form: Form) -> dict[str, bytes]:
+    if form is Form.TAB:
+        entries = (database.get(TabIndex, TAB_INDEX, ITEMS) or TabIndex()).tabs
+    else:
+        entries = (database.get(ComposerIndex, COMPOSER_INDEX, ITEMS) or ComposerIndex()).all_composers
+    chats = {}
+    for entry in map(bytes, entries):
+        identity = parse_or_none(Identity, entry) or Identity()
+        chats[identity.tab_id or identity.composer_id or f"unnamed-{fingerprint(entry) % 2**48:x}"] = entry
+    return chats
+
+
+def scan_workspace(log: Log) -> list[Listing]:
+    with state_database(log.path) as database:
+        found = [
+            _listing(log, form, chat_id, entry)
+            for form in (Form.TAB, Form.WORKSPACE_COMPOSER)
+            for chat_id, entry in _chats(database, form).items()
+        ]
+    listings = [listing for listing in found if listing.message_estimate]
+    if database.problems and not listings:
+        raise LogError(database.problems[0].cause)
+    return listings
+
+
+def _listing(log: Log, form: Form, chat_id: str, entry: bytes) -> Listing:
+    label, count, modified_at = None, 1, None
+    if form is Form.TAB and (tab := parse_or_none(Tab, entry)):
+        label, count, modified_at = tab.chat_title, len(tab.bubbles), timestamp(tab.last_send_time)
+        count -= bool(tab.bubbles) and _is_blank(tab.bubbles[-1])  # the input box
+    elif form is Form.WORKSPACE_COMPOSER and (head := parse_or_none(Head, entry)):
+        label, count, modified_at = head.name, len(head.inline_bubbles), head.modified_at()
+    return Listing(
+        chat_id,
+        log,
+        cwds=(log.context["folder"],) if "folder" in log.context else (),
+        folder_key=log.context["workspace"],
+        label=label,
+        message_estimate=count,
+        modified_at=modified_at,
+        revision=f"{zlib.crc32(entry):x}:{len(entry)}",
+        richness=form.value,
+        whole_file=False,
+    )
+
+
+def _is_blank(raw: msgspec.Raw) -> bool:
+    bubble = parse_or_none(TabBubble, raw)
+    return bubble is not None and not (bubble.text or bubble.raw_text)
+
+
+def _entry(database: StateDatabase, listing: Listing) -> bytes | None:
+    """A chat's JSON. The other kind of chat is looked at too, since a scan has no way to report it as damaged."""
+    other = Form.WORKSPACE_COMPOSER if listing.richness == Form.TAB else Form.TAB
+    _chats(database, other)
+    return _chats(database, Form(listing.richness)).get(listing.id)
+
+
+def read_workspace_composer(listing: Listing) -> Iterator[Batch]:
+    with state_database(listing.log.path) as database:
+        yield from ComposerReader(database, listing, _entry(database, listing)).batches()
+
+
+def read_tab(listing: Listing) -> Iterator[Batch]:
+    with state_database(listing.log.path) as database:
+        tab = database.decode(Tab, _entry(database, listing), f"tab {listing.id}") or Tab(listing.id)
+    changes = Changes(Facts(list(listing.cwds) or None, listing.folder_key, tab.chat_title or None))
+    for position, raw in enumerate(tab.bubbles):
+        bubble = database.decode(TabBubble, raw, f"tab {listing.id}")
+        if bubble and bubble.type not in ("user", "ai"):
+            database.report("unknown", f"tab bubble {bubble.type}", raw)
+        elif bubble and (text := bubble.text or bubble.raw_text or "").strip():
+            key = bubble.id or f"{position}-{fingerprint(text) % 2**32:x}"
+            event = Event(key, "user" if bubble.type == "user" else "assistant", text)
+            event.uuid, event.model = bubble.id, bubble.model_type
+            changes.events.append(event)
+    if prompts := [event for event in changes.events if event.kind == "user"]:
+        prompts[-1].ts = timestamp(tab.last_send_time)
+    yield Batch(changes, problems=database.problems, from_start=True)
