@@ -168,8 +168,8 @@ class Conversation(msgspec.Struct):
         for event in events:
             # A copy keeps the words, but not always the space between them.
             event.fingerprint = fingerprint(anchor, event.kind, b"".join((event.text or "").encode().split()))
-        calls = message.tool_calls or [part.function_call for part in parts if part.function_call]
-        for index, call in enumerate(calls):
+        copied = [part.function_call for part in parts if part.function_call]
+        for index, call in enumerate(message.tool_calls or copied):
             events += self._call(f"{message.id}.{index}", call, changes)
         for event in events:
             event.model, event.original = None if event.kind == "tool_result" else message.model, not self.copy
