@@ -58,6 +58,14 @@ def test_compaction_keeps_the_keys(home):
     assert batch.changes.events == before.events
 
 
+def test_a_log_cut_short_does_not_turn_a_reply_back_into_its_draft(home):
+    chat = Chat(home).prompt("Go").reply("I wi")
+    draft = chat.path.read_bytes()
+    session = read(chat.reply("ll do it."))
+    chat.path.write_bytes(draft)
+    assert [event.text for event in news(session).changes.events] == ["Go"]
+
+
 def test_an_append_reads_and_sends_only_what_is_new(home, monkeypatch):
     chat = Chat(home).prompt("One").reply("Done").prompt("Two").shell("ls").reply("Half")
     session = read(chat)

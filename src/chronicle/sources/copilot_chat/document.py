@@ -56,6 +56,8 @@ class Slot(msgspec.Struct, array_like=True):
     changed: bool = True
     evidence: int = 0
     """A digest of the file contents that it was last sent with."""
+    length: int = 0
+    """How much text it was last sent with."""
     sent: dict[str, list[tuple[str, int]]] = {}
     """While it is the last request: for each of its threads, the key and digest of each event."""
     reported: list[int] = []

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import msgspec
-
 from chronicle.model.edits import Change, Delete, Move, Range, Ranges, Replace, Seen, Touched
 from chronicle.sources.copilot_chat.baselines import Baselines
 from chronicle.sources.copilot_chat.records import FileEdits, Request, TextEdit, TextEdits
@@ -88,10 +86,10 @@ def changes_between(request: Request) -> Iterator[FileChange]:
 
 
 def _range(edit: TextEdit) -> Range:
-    line, column, end_line, end_column = (
-        int(min(max(number, 1), 1 << 30)) for number in msgspec.structs.astuple(edit.range)
+    at = edit.range
+    return Range(
+        int(at.start_line_number), int(at.start_column), int(at.end_line_number), int(at.end_column), edit.text
     )
-    return Range(line, column, end_line, end_column, edit.text)
 
 
 def _as_replacement(batches: list[list[Range]], call: Call) -> Replace | None:

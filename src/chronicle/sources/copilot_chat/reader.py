@@ -29,6 +29,8 @@ class State(msgspec.Struct):
 
     document: Document = msgspec.field(default_factory=Document)
     clues: Clues = msgspec.field(default_factory=Clues)
+    reached: dict[str, int] = {}
+    """After the log was replaced: the `length` that each request had before, until it is sent again."""
 
 
 class Reader(LineReader[State]):
@@ -51,7 +53,11 @@ class Reader(LineReader[State]):
                 return cls(parts, checkpoint.state)._replay(checkpoint.positions[-1])
             except ReachedBackError:
                 return _without_drafts(cls(parts)._replay(None), cls(parts, checkpoint.state).state)
-        return cls(parts)._replay(None)
+        reader = cls(parts)
+        if checkpoint and checkpoint.positions:
+            earlier = cls(parts, checkpoint.state).state
+            reader.state.reached = {id: slot.length for id, slot in earlier.document.slots.items()} | earlier.reached
+        return reader._replay(None)
 
     def read_document(self) -> Iterator[Batch]:
         try:
@@ -101,6 +107,12 @@ class Reader(LineReader[State]):
         clues.roots = clues.roots or turn.result.metadata.cache_key
         clues.base = clues.base or turn.base_folder
         turn.render(editing, self._folder())
+        slot.length = turn.length
+        if slot.length < self.state.reached.get(slot.id, 0) and not turn.is_finished:
+            # A log that was cut short ends in a draft, which must not overwrite the reply that it grew into.
+            turn.threads = {MAIN: Changes(events=turn.threads[MAIN].events[:1])}
+        else:
+            self.state.reached.pop(slot.id, None)
         for thread in {**slot.sent, **turn.threads}:
             batch = self.changes if thread == MAIN else self.inline.setdefault(thread, Changes())
             slot.sent[thread] = _revise(batch, turn.threads.get(thread, Changes()), slot.sent.get(thread, []))

@@ -185,12 +185,14 @@ def _leaves(root: Node) -> Iterator[tuple[str, bool]]:
     waiting = [root]
     while waiting:
         node = waiting.pop()
-        if isinstance(node.value, str) and node.value:
+        if isinstance(node.value, str):
             yield node.value, True
         elif node.text:
             yield node.text, bool(node.line_break_before)
-        below = (node.value, node.node, *node.content, *node.children)
-        waiting += [branch for branch in reversed(below) if isinstance(branch, Node)]
+        elif inner := node.node or node.value:
+            waiting.append(inner)
+        else:
+            waiting += reversed(node.children or node.content)
 
 
 def pair(shown: list[Call], made: list[Call]) -> dict[int, int]:

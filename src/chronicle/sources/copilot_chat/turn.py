@@ -24,7 +24,7 @@ from chronicle.sources.salvage import DECODE_ERRORS, cause_of, decode
 Record = TypeVar("Record")
 
 MAIN = ""
-_CANCELLED = 2
+_COMPLETE, _CANCELLED, _FAILED = 1, 2, 3
 _FENCE = re.compile(r"\s*`{3,}[\w-]*\s*")
 _EDIT_FRAME = ("undoStop", "codeblockUri", "textEditGroup", "notebookEditGroup")
 _PARTS: dict[str | None, type[records.Record]] = {
@@ -78,6 +78,16 @@ class Turn:
     def base_folder(self) -> str | None:
         uris = (part.base_uri for part in self.parts if isinstance(part, records.Text))
         return next((uri.location() for uri in uris if uri), None)
+
+    @property
+    def is_finished(self) -> bool:
+        state = self.request.model_state
+        return state is not None and state.value in (_COMPLETE, _CANCELLED, _FAILED)
+
+    @property
+    def length(self) -> int:
+        events = (event for changes in self.threads.values() for event in changes.events)
+        return sum(len(event.text or event.tool_input or "") for event in events)
 
     def render(self, editing: EditingSession, folder: str | None) -> None:
         self.files = RequestFiles(editing.requests.get(self.slot.id, Baselines()), editing.initial, folder)
