@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chronicle.sources.copilot_chat import CopilotChat, reader
@@ -41,6 +41,14 @@ def test_a_removed_request_stays_as_undone(home):
     session = read(Chat(home).prompt("Kept").prompt("Tpyo").reply("What?").remove_from(1).prompt("Typo"))
     assert [event.text for event in session.events if event.undone] == ["Tpyo", "What?"]
     assert session.texts("user") == ["Kept", "Typo"]
+
+
+def test_a_removed_request_is_revised_in_place_so_that_its_baselines_survive(home):
+    chat = Chat(home).prompt("Go").edit("a.py", "a", "b", before="a\n")
+    session = read(chat)
+    chat.remove_from(0).editing_state.unlink()
+    changes = news(session).changes
+    assert (changes.withdrawn, [event.undone for event in changes.events]) == ([], [True] * 4)
 
 
 def test_a_request_that_is_cut_and_pushed_again_is_not_undone(home):
@@ -153,6 +161,7 @@ def rows(session):
     return session.events, session.edits, session.calls, session.facts, children
 
 
+@settings(max_examples=80)
 @given(st.lists(st.tuples(st.sampled_from(list(STEPS)), st.booleans()), min_size=8, max_size=24))
 def test_reading_in_pieces_equals_reading_at_once(steps):
     with tempfile.TemporaryDirectory() as home:

@@ -8,6 +8,7 @@ from msgspec import Raw
 
 from chronicle.model.events import fingerprint
 from chronicle.sources.copilot_chat.records import NULL, Header, Request
+from chronicle.sources.copilot_chat.revisions import Sent
 from chronicle.sources.salvage import DECODE_ERRORS, decode
 
 Path = list[str | int]
@@ -58,8 +59,8 @@ class Slot(msgspec.Struct, array_like=True):
     """A digest of the file contents that it was last sent with."""
     length: int = 0
     """How much text it was last sent with."""
-    sent: dict[str, list[tuple[str, int]]] = {}
-    """While it is the last request: for each of its threads, the key and digest of each event."""
+    sent: dict[str, list[Sent]] = {}
+    """While it is the last request: the events of each of its threads."""
     reported: list[int] = []
     """Likewise, a digest of each of its problems."""
 

@@ -1,6 +1,7 @@
 """Reads a session from its document, or from its log of changes to that document."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -12,6 +13,7 @@ from chronicle.model.events import Problem, fingerprint, timestamp
 from chronicle.sources.base import Listing
 from chronicle.sources.copilot_chat.baselines import EditingSession, read_editing_session
 from chronicle.sources.copilot_chat.document import FIELDS, SNAPSHOT, UNSET, Document, Operation, ReachedBackError, Slot
+from chronicle.sources.copilot_chat.revisions import revise
 from chronicle.sources.copilot_chat.turn import MAIN, Turn
 from chronicle.sources.copilot_chat.workspace import Clues
 from chronicle.sources.documents import DOCUMENT_LIMIT, read_document
@@ -48,16 +50,17 @@ class Reader(LineReader[State]):
 
     @classmethod
     def read(cls, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
-        if checkpoint and _can_resume(parts, checkpoint.positions):
-            try:
-                return cls(parts, checkpoint.state)._replay(checkpoint.positions[-1])
-            except ReachedBackError:
-                return _without_drafts(cls(parts)._replay(None), cls(parts, checkpoint.state).state)
         reader = cls(parts)
-        if checkpoint and checkpoint.positions:
-            earlier = cls(parts, checkpoint.state).state
-            reader.state.reached = {id: slot.length for id, slot in earlier.document.slots.items()} | earlier.reached
-        return reader._replay(None)
+        if not (checkpoint and checkpoint.positions):
+            return reader._replay(None)
+        replaced = not _can_resume(parts, checkpoint.positions)
+        if not replaced:
+            with suppress(ReachedBackError):
+                return cls(parts, checkpoint.state)._replay(checkpoint.positions[-1])
+        earlier = cls(parts, checkpoint.state).state
+        lengths = {id: slot.length for id, slot in earlier.document.slots.items() if replaced}
+        reader.state.reached = lengths | earlier.reached
+        return reader._replay(None) if replaced else _without_drafts(reader._replay(None), earlier)
 
     def read_document(self) -> Iterator[Batch]:
         try:
@@ -115,7 +118,7 @@ class Reader(LineReader[State]):
             self.state.reached.pop(slot.id, None)
         for thread in {**slot.sent, **turn.threads}:
             batch = self.changes if thread == MAIN else self.inline.setdefault(thread, Changes())
-            slot.sent[thread] = _revise(batch, turn.threads.get(thread, Changes()), slot.sent.get(thread, []))
+            slot.sent[thread] = revise(batch, turn.threads.get(thread, Changes()), slot.sent.get(thread, []))
         self.problems += [problem for problem in turn.problems if fingerprint(problem.raw) not in slot.reported]
         slot.reported = [fingerprint(problem.raw) for problem in turn.problems]
         slot.changed = False
@@ -139,7 +142,8 @@ class Reader(LineReader[State]):
 
 def _without_drafts(batches: Iterator[Batch], earlier: State) -> Iterator[Batch]:
     """A replay of the same log. What its last request no longer says was a draft, and has not gone missing."""
-    drafts = {thread: dict(sent) for slot in earlier.document.slots.values() for thread, sent in slot.sent.items()}
+    threads = (thread for slot in earlier.document.slots.values() for thread in slot.sent.items())
+    drafts = {thread: dict.fromkeys(event.key for event in sent) for thread, sent in threads}
     for batch in batches:
         for thread, keys in drafts.items():
             changes = batch.changes if thread == MAIN else batch.inline.get(thread, Changes())
@@ -150,26 +154,3 @@ def _without_drafts(batches: Iterator[Batch], earlier: State) -> Iterator[Batch]
                 if thread != MAIN:
                     batch.inline[thread] = changes
         yield batch
-
-
-def _revise(batch: Changes, turn: Changes, sent: list[tuple[str, int]]) -> list[tuple[str, int]]:
-    """Add a thread's events from the first that differs from those `sent`, and withdraw the ones they replace."""
-    attached: dict[str | None, list[object]] = {}
-    for edit in turn.edits:
-        attached.setdefault(edit.event_key, []).append(edit)
-    for call in turn.calls:
-        attached.setdefault(call.event_key, []).append(call)
-    now = [(event.key, fingerprint(msgspec.json.encode((event, attached.get(event.key))))) for event in turn.events]
-    same = next(
-        (index for index, pair in enumerate(zip(now, sent, strict=False)) if pair[0] != pair[1]),
-        min(len(now), len(sent)),
-    )
-    fresh = {key for key, _ in now[same:]}
-    batch.facts = turn.facts
-    batch.withdrawn += [key for key, _ in sent[same:]]
-    batch.events += turn.events[same:]
-    batch.edits += [edit for edit in turn.edits if edit.event_key in fresh]
-    batch.calls += [call for call in turn.calls if call.event_key in fresh]
-    batch.spawns |= turn.spawns
-    batch.blobs |= turn.blobs
-    return now

@@ -1,0 +1,46 @@
+"""Sends only what is new of a request that was sent before, and takes back what it no longer says."""
+
+from collections import defaultdict
+
+import msgspec
+
+from chronicle.model.changes import Changes
+from chronicle.model.edits import Edit
+from chronicle.model.events import fingerprint
+
+
+class Sent(msgspec.Struct, array_like=True):
+    """An event as it was sent, with its edits and calls."""
+
+    key: str
+    undone: bool
+    edits: list[str]
+    digest: int
+
+    def is_replaced_by(self, later: "Sent") -> bool:
+        """Sending an event again can neither move it, nor drop one of its edits, nor clear `undone`."""
+        return self.key == later.key and self.undone <= later.undone and set(self.edits) <= set(later.edits)
+
+
+def revise(batch: Changes, thread: Changes, sent: list[Sent]) -> list[Sent]:
+    """Add to `batch` what turns `sent` into `thread`. Returns what has been sent then."""
+    edits: dict[str, list[Edit]] = defaultdict(list)
+    for edit in thread.edits:
+        edits[edit.event_key].append(edit)
+    calls = {call.event_key: call for call in thread.calls}
+    now = []
+    for event in thread.events:
+        digest = fingerprint(msgspec.json.encode((event, edits[event.key], calls.get(event.key))))
+        now.append(Sent(event.key, event.undone, [edit.key for edit in edits[event.key]], digest))
+    kept = 0
+    while kept < min(len(sent), len(now)) and sent[kept].is_replaced_by(now[kept]):
+        kept += 1
+    unchanged = {old.key for old, new in zip(sent[:kept], now, strict=False) if old.digest == new.digest}
+    batch.facts = thread.facts
+    batch.withdrawn += [old.key for old in sent[kept:]]
+    batch.events += [event for event in thread.events if event.key not in unchanged]
+    batch.edits += [edit for edit in thread.edits if edit.event_key not in unchanged]
+    batch.calls += [call for call in thread.calls if call.event_key not in unchanged]
+    batch.spawns |= thread.spawns
+    batch.blobs |= thread.blobs
+    return now
