@@ -1,0 +1,169 @@
+"""What one successful tool call tells of files."""
+
+import re
+from collections.abc import Callable, Iterator
+
+import msgspec
+
+from chronicle import paths
+from chronicle.model.changes import Changes
+from chronicle.model.edits import Change, Content, Delete, Edit, Move, Patch, Replace, Seen, Touched, Whole
+from chronicle.model.events import timestamp
+from chronicle.sources.opencode.records import FileDiff, Record, ToolState, decode_or_none
+from chronicle.sources.patches import envelope_patches, unified_hunks
+
+LINE_LIMIT = 2000  # in UTF-16 units; `read` cuts longer lines
+
+_LISTING = re.compile(r"<(?:file>|content>)\n?(.*?)\n*\n\(End of file - total (\d{1,9}) lines\)", re.DOTALL)
+_LINE_NUMBER = re.compile(r"(\d{1,9})[:|] ")
+_LISTED_PATH = re.compile(r"<path>(.+)</path>")
+
+
+class _Replacement(Record):
+    old_string: str | None = None
+    new_string: str | None = None
+    replace_all: bool | None = None
+
+
+class _Input(_Replacement):
+    file_path: str | None = None
+    content: str | None = None
+    patch_text: str | None = None
+    edits: tuple[_Replacement, ...] = ()
+
+
+class _PatchedFile(Record):
+    file_path: str
+    before: str | None = None
+    after: str | None = None
+
+
+class _Metadata(Record):
+    diff: str | None = None
+    filediff: FileDiff | None = None
+    exists: bool | None = None
+    files: tuple[_PatchedFile, ...] = ()
+    results: tuple["_Metadata", ...] = ()
+
+
+_INPUT = msgspec.json.Decoder(_Input)
+_METADATA = msgspec.json.Decoder(_Metadata)
+
+
+class _Call:
+    def __init__(self, key: str, state: ToolState, given: _Input, folder: str | None, changes: Changes) -> None:
+        self.key = key
+        self.state = state
+        self.given = given
+        self.folder = folder
+        self.changes = changes
+        self.count = 0
+
+    def metadata(self) -> _Metadata:
+        return decode_or_none(_METADATA, self.state.metadata) or _Metadata()
+
+    def keep(self, text: str | None) -> Content | None:
+        return None if text is None else self.changes.keep_content(text)
+
+    def edit(
+        self, path: str, change: Change, before: str | None = None, after: str | None = None, created: bool = False
+    ) -> Edit:
+        self.count += 1
+        key, path, ts = f"{self.key}:{self.count}", paths.join(self.folder, path), timestamp(self.state.time.end)
+        return Edit(key, self.key, path, change, self.keep(before), self.keep(after), created, ts=ts)
+
+
+def edits_of(key: str, tool: str, state: ToolState, folder: str | None, changes: Changes) -> list[Edit]:
+    if tool not in _TOOLS or not (given := decode_or_none(_INPUT, state.input)):
+        return []
+    return list(_TOOLS[tool](_Call(key, state, given, folder, changes)))
+
+
+def attached_file(key: str, event_key: str, text: str, changes: Changes) -> Edit | None:
+    """A file that a prompt mentions is read into it, in the form that `read` gives."""
+    if (path := _LISTED_PATH.match(text)) and (content := _listed_text(text)) is not None:
+        return Edit(key, event_key, paths.normalize(path[1]), Seen(), after=changes.keep_content(content, "lines"))
+    return None
+
+
+def _read(call: _Call) -> Iterator[Edit]:
+    if call.given.file_path and (text := _listed_text(call.state.output or "")) is not None:
+        edit = call.edit(call.given.file_path, Seen())
+        edit.after = call.changes.keep_content(text, "lines")
+        yield edit
+
+
+def _listed_text(output: str) -> str | None:
+    """The file in a numbered listing, if all of it is there."""
+    listing = _LISTING.search(output) if "(End of file" in output else None
+    if not listing:
+        return None
+    lines = []
+    for expected, line in enumerate(listing[1].split("\n"), 1):
+        number = _LINE_NUMBER.match(line)
+        if not number or int(number[1]) != expected:
+            return None
+        text = line[number.end() :]
+        if len(text) > LINE_LIMIT // 2 and len(text.encode("utf-16-le")) > 2 * LINE_LIMIT:
+            return None
+        lines.append(text.removesuffix("\r"))
+    if len(lines) != int(listing[2]) or "\ufffd" in listing[1]:
+        return None
+    # The older form lists an empty line after a final newline. The newer does not tell, and most files have one.
+    return "\n".join(lines) + ("" if output.startswith("<file>") else "\n")
+
+
+def _write(call: _Call) -> Iterator[Edit]:
+    if call.given.file_path and call.given.content is not None:
+        yield call.edit(
+            call.given.file_path, Whole(), after=call.given.content, created=call.metadata().exists is False
+        )
+
+
+def _edit(call: _Call) -> Iterator[Edit]:
+    if call.given.file_path:
+        yield _replacement(call, call.given.file_path, call.given, call.metadata())
+
+
+def _multiedit(call: _Call) -> Iterator[Edit]:
+    results = iter(call.metadata().results)
+    if call.given.file_path:
+        for given in call.given.edits:
+            yield _replacement(call, call.given.file_path, given, next(results, _Metadata()))
+
+
+def _replacement(call: _Call, path: str, given: _Replacement, metadata: _Metadata) -> Edit:
+    whole = metadata.filediff or FileDiff()
+    if given.old_string is None or given.new_string is None:
+        return call.edit(path, Touched())
+    if not given.old_string:  # the whole file is written, and what it held is logged as empty
+        return call.edit(path, Whole(), after=given.new_string if whole.after is None else whole.after)
+    shown = unified_hunks(whole.patch or metadata.diff or "")
+    change = Replace(given.old_string, given.new_string, bool(given.replace_all), shown)
+    return call.edit(path, change, whole.before, whole.after)
+
+
+def _apply_patch(call: _Call) -> Iterator[Edit]:
+    logged = {paths.normalize(file.file_path): file for file in call.metadata().files}
+    for patch in envelope_patches(call.given.patch_text or ""):
+        file = logged.get(paths.join(call.folder, patch.path)) or _PatchedFile(patch.path)
+        if patch.action == "Add":
+            text = "".join(line[1:] for hunk in patch.hunks for line in hunk.lines if line[0] == "+")
+            yield call.edit(patch.path, Whole(), after=text, created=True)
+        elif patch.action == "Delete":
+            yield call.edit(patch.path, Delete(), file.before)
+        elif patch.move_to:
+            yield call.edit(patch.path, Move(paths.join(call.folder, patch.move_to)), file.before)
+            yield call.edit(patch.move_to, Patch(patch.hunks, "envelope"), after=file.after)
+        else:
+            yield call.edit(patch.path, Patch(patch.hunks, "envelope"), file.before, file.after)
+
+
+_TOOLS: dict[str, Callable[[_Call], Iterator[Edit]]] = {
+    "read": _read,
+    "write": _write,
+    "edit": _edit,
+    "multiedit": _multiedit,
+    "apply_patch": _apply_patch,
+    "patch": _apply_patch,
+}

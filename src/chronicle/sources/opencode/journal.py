@@ -1,0 +1,85 @@
+"""Recovers undone turns, whose rows OpenCode deletes at the next prompt, from its journal of updates."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import apsw
+import msgspec
+
+from chronicle.sources.opencode.records import (
+    SESSION,
+    Problems,
+    Record,
+    Row,
+    StoredMessage,
+    Times,
+    decode_or_none,
+)
+
+
+class Removed(NamedTuple):
+    messages: list[tuple[float, StoredMessage]]
+    """In order, each with the time of its creation."""
+    undone_at: dict[str, float]
+    """For the first message of each undo, when the files were put back."""
+
+
+class _Entry(Record):
+    message_id: str = msgspec.field(name="messageID", default="")
+    info: msgspec.Raw = msgspec.Raw(b"null")
+    part: msgspec.Raw = msgspec.Raw(b"null")
+
+
+class _Identity(Record):
+    id: str
+    message_id: str = msgspec.field(name="messageID", default="")
+    time: Times | None = None
+
+
+_ENTRY = msgspec.json.Decoder(_Entry)
+_IDENTITY = msgspec.json.Decoder(_Identity)
+
+# A type ends in the version of its entries, and these are the ones whose shape is known.
+_ENTRIES = """
+    SELECT seq, CAST(id AS TEXT), CAST(coalesce(data, '') AS BLOB) FROM event
+    WHERE aggregate_id = ? AND type = ? || '.1' AND (?3 IS NULL OR seq < ?3) ORDER BY seq
+"""
+
+
+def removed_messages(connection: apsw.Connection, session_id: str, path: str, problems: Problems) -> Removed:
+    """An entry holds the whole message or part, so the last one is what the deleted row held."""
+
+    def entries(kind: str, before: int | None = None) -> Iterator[tuple[int, _Entry]]:
+        for seq, id, data in connection.execute(_ENTRIES, (session_id, kind, before)):
+            if entry := problems.decode(_ENTRY, Row(id, path, data)):
+                yield seq, entry
+
+    removals = list(entries("message.removed"))
+    gone = {
+        entry.message_id
+        for _, entry in removals
+        if not connection.execute("SELECT 1 FROM message WHERE id = ?", (entry.message_id,)).get
+    }
+    if not gone:
+        return Removed([], {})
+    end = removals[-1][0]
+
+    parts: dict[str, dict[str, Row]] = defaultdict(dict)
+    for _, entry in entries("message.part.updated", end):
+        if (part := decode_or_none(_IDENTITY, entry.part)) and part.message_id in gone:
+            parts[part.message_id][part.id] = Row(part.id, path, bytes(entry.part))
+
+    messages = {}
+    for _, entry in entries("message.updated", end):
+        if (message := decode_or_none(_IDENTITY, entry.info)) and message.id in gone:
+            row = Row(message.id, path, bytes(entry.info))
+            # The turn was over before it was undone, so its last summary is taken as final.
+            stored = StoredMessage(row, sorted(parts[message.id].values()), float("inf"), removed=True)
+            messages[message.id] = (message.time.created if message.time else 0), stored
+
+    undone_at: dict[str, float] = {}
+    for _, entry in entries("session.updated", end):
+        if (session := decode_or_none(SESSION, entry.info)) and session.revert and session.revert.message_id in gone:
+            undone_at.setdefault(session.revert.message_id, session.time.updated)
+    return Removed(sorted(messages.values()), undone_at)

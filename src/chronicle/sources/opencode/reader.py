@@ -1,0 +1,275 @@
+"""Turns a session's messages into events, whichever store they come from."""
+
+from collections.abc import Iterable, Iterator
+
+from chronicle import paths
+from chronicle.model.changes import Batch, Changes, Checkpoint, Facts
+from chronicle.model.events import Event, Kind, ModelCall, NoticeKind, Tokens, fingerprint, timestamp
+from chronicle.sources.jsonl import BATCH_BYTES
+from chronicle.sources.opencode import tools
+from chronicle.sources.opencode.edits import attached_file, edits_of
+from chronicle.sources.opencode.records import (
+    MESSAGE,
+    MESSAGE_HEAD,
+    PART,
+    Failure,
+    Message,
+    Part,
+    Problems,
+    Row,
+    Session,
+    StoredMessage,
+    Summary,
+    ToolState,
+    decode_or_none,
+)
+from chronicle.sources.opencode.turns import Call, Step, Turn, Undo
+from chronicle.sources.opencode.usage import tokens_of
+
+NOISE = frozenset({"step-start", "snapshot", "retry", "agent", "compaction"})
+
+
+class SessionReader:
+    """Reads one session from its start. All that a checkpoint holds is the message at which an undo was pending."""
+
+    def __init__(self, session: Session, problems: Problems, undone_at: dict[str, float], state: bytes) -> None:
+        self.session = session
+        self.problems = problems
+        self.undone_at = undone_at
+        self.was_pending = state.decode()
+        self.changes = Changes()
+        self.cwds = [session.directory] if session.directory else []
+        self.spawned: set[str] = set()
+        self.turn = Turn()
+        self.undo: Undo | None = None
+        self.reverted = False
+        """The pending undo has begun: all from here on is undone."""
+        self.last_key: str | None = None
+        # The message being read:
+        self.message = Message("")
+        self.message_id = ""
+        self.removed = False
+        self.position = 0
+
+    def read(self, messages: Iterable[StoredMessage]) -> Iterator[Batch]:
+        size, from_start = 0, True
+        for stored in messages:
+            self._take(stored)
+            size += len(stored.row.data) + sum(len(part.data) for part in stored.parts)
+            if size > BATCH_BYTES:
+                yield self._hand_over(from_start)
+                size, from_start = 0, False
+        self._end_turn()
+        self._end_undo()
+        yield self._hand_over(from_start)
+
+    def _hand_over(self, from_start: bool) -> Batch:
+        session = self.session
+        self.changes.facts = Facts(
+            cwds=list(self.cwds) or None,
+            summary=session.summary,
+            opened_at=timestamp(session.time.created),
+            parent_id=session.parent_id,
+        )
+        checkpoint = Checkpoint(state=session.revert.message_id.encode() if session.revert else b"")
+        batch = Batch(self.changes, problems=list(self.problems), checkpoint=checkpoint, from_start=from_start)
+        self.changes = Changes()
+        self.problems.clear()
+        return batch
+
+    def _take(self, stored: StoredMessage) -> None:
+        message = self.problems.decode(MESSAGE, stored.row)
+        if not message:
+            head = decode_or_none(MESSAGE_HEAD, stored.row.data)
+            message = Message(head.role, head.time) if head else Message("")
+        if message.role not in ("user", "assistant"):
+            if message.role:
+                self.problems.report("unknown", stored.row, f"message/{message.role}")
+            for row in stored.parts:
+                self.problems.report("unreadable", row, "its message can't be read")
+            return
+        if message.role == "user":
+            self._end_turn()
+        self._track_undo(stored, message)
+        self.message, self.message_id, self.removed, self.position = message, stored.row.id, stored.removed, 0
+        parts = [(row, part) for row in stored.parts if (part := self.problems.decode(PART, row))]
+        if message.role == "user":
+            self._prompt(parts, stored.written)
+        else:
+            self._step(parts)
+
+    @property
+    def _original(self) -> bool:
+        """A fork's copies keep their times, so they are older than their session."""
+        return self.message.time.created >= self.session.time.created
+
+    def _add(self, event: Event) -> Event:
+        created = self.message.time.created
+        event.ts = event.ts or timestamp(created)
+        event.uuid = self.message_id
+        event.model = self.message.model_id
+        event.undone = self.removed or self.reverted
+        event.original = self._original
+        # A fork gives every copy a new id.
+        event.fingerprint = fingerprint(repr(created), self.position, event.kind, event.tool_use_id or event.text)
+        self.changes.events.append(event)
+        self.position += 1
+        self.last_key = event.key
+        self.turn.first_key = self.turn.first_key or event.key
+        return event
+
+    def _notice(self, key: str, kind: NoticeKind, text: str) -> None:
+        self._add(Event(key, "notice", text, notice=kind))
+
+    def _other_part(self, row: Row, part: Part) -> None:
+        if part.type == "file":
+            name = part.filename or part.mime
+            images = tools.keep_image(part, self.changes)
+            self._add(Event(row.id, "notice", f"Attached {name}", notice="info", images=images))
+        elif part.type not in NOISE:
+            self.problems.report("unknown", row, f"part/{part.type}")
+
+    def _prompt(self, parts: list[tuple[Row, Part]], written: float) -> None:
+        summary = self.message.summary
+        diffs = summary.diffs or [] if isinstance(summary, Summary) else []
+        self.turn = Turn(self.message_id, diffs=diffs, summarized=written, root=self.session.directory)
+        text = "\n\n".join(typed for _, part in parts if (typed := _typed(part)).strip())
+        images: tuple[str, ...] = ()
+        others = []
+        for row, part in parts:
+            if part.type == "file" and (image := tools.keep_image(part, self.changes)):
+                images += image
+            elif part.type not in ("text", "subtask") and not (part.filename and part.filename in text):
+                others.append((row, part))
+        if text or images:
+            event = self._add(Event(self.message_id, "user", text or None, images=images))
+            if self.session.parent_id:
+                event.kind, event.notice = "notice", "task"
+            for row, part in parts:
+                if part.synthetic and (seen := attached_file(row.id, event.key, part.text or "", self.changes)):
+                    self.changes.edits.append(seen)
+        for row, part in others:
+            self._other_part(row, part)
+
+    def _step(self, parts: list[tuple[Row, Part]]) -> None:
+        message, revert = self.message, self.session.revert
+        if message.path and message.path.cwd:
+            self.cwds = [*(cwd for cwd in self.cwds if cwd != message.path.cwd), message.path.cwd]
+        self.turn.root = (message.path and message.path.root) or self.turn.root
+        step = Step(message.time.created)
+        for row, part in parts:
+            if revert and revert.part_id == row.id:
+                self._begin_pending_undo()
+            if part.type in ("text", "reasoning"):
+                self._text(row.id, part)
+            elif part.type == "tool":
+                self._tool(row, part, step)
+            elif part.type == "patch":
+                step.files += [paths.join(self.turn.root, file) for file in part.files]
+            elif part.type == "step-finish":
+                step.finished = message.parent_id == self.turn.id
+            else:
+                self._other_part(row, part)
+        if message.error:
+            self._failure(message.error)
+        self._usage([part for _, part in parts if part.type == "step-finish"])
+        step.last_key, step.undone = self.last_key, self.undo is not None
+        self.changes.edits += step.unexplained()
+        self.turn.steps.append(step)
+
+    def _text(self, key: str, part: Part) -> None:
+        if not (part.text or "").strip() or part.synthetic or part.ignored:
+            return
+        kind: Kind = "thinking" if part.type == "reasoning" else "assistant"
+        event = self._add(Event(key, kind, part.text, timestamp(part.time.start) if part.time else None))
+        if kind == "assistant" and self.message.summary is True:
+            event.kind, event.notice = "notice", "compaction"
+
+    def _tool(self, row: Row, part: Part, step: Step) -> None:
+        state = part.state
+        if not state:
+            self.problems.report("unreadable", row, "a tool part has no state")
+        elif state.status not in ("pending", "running", "completed", "error"):
+            self.problems.report("unknown", row, f"part/tool/{state.status}")
+        elif state.status != "pending":  # until then its input is still arriving
+            call = self._add(tools.call_event(row.id, part, state))
+            if state.status != "running":
+                self._add(tools.result_event(call, state, self.changes))
+            if call.tool_kind == "agent":
+                self._link_subagent(call, state)
+            folder = self.cwds[-1] if self.cwds else None
+            edits = edits_of(row.id, part.tool, state, folder, self.changes) if state.status == "completed" else []
+            self.changes.edits += edits
+            step.calls.append(Call(row.id, call.tool_kind or "other", state.time.end, edits))
+
+    def _link_subagent(self, call: Event, state: ToolState) -> None:
+        """A fork's copy of the call did not start it, and nor did a call that takes it up again."""
+        child = tools.started_session(state)
+        if child and call.tool_use_id and self._original and child not in self.spawned:
+            self.spawned.add(child)
+            self.changes.spawns[child] = call.tool_use_id
+
+    def _failure(self, failure: Failure) -> None:
+        key = f"{self.message_id}:e"
+        if failure.name == "MessageAbortedError":
+            self._notice(key, "interruption", "Interrupted")
+        else:
+            self._notice(key, "error", (failure.data and failure.data.message) or failure.name)
+
+    def _usage(self, finishes: list[Part]) -> None:
+        """A finish repeats its message's counts, except where early releases made several calls for one message."""
+        message = self.message
+        for index, usage in enumerate([part.tokens for part in finishes] if len(finishes) > 1 else [message.tokens]):
+            if usage and (tokens := tokens_of(usage, message.provider_id)) != Tokens():
+                call = ModelCall(
+                    f"{self.message_id}:{index}",
+                    message.model_id or "unknown",
+                    tokens,
+                    timestamp(message.time.created),
+                    self.last_key,
+                    side=message.summary is True,
+                    fingerprint=fingerprint(repr(message.time.created), index, repr(usage)),
+                    original=self._original,
+                )
+                self.changes.calls.append(call)
+
+    def _end_turn(self) -> None:
+        self.changes.edits += self.turn.evidence(self.changes)
+        if self.undo:
+            self.undo.take(self.turn)
+        self.turn = Turn()
+
+    def _track_undo(self, stored: StoredMessage, message: Message) -> None:
+        id, revert = stored.row.id, self.session.revert
+        if self.undo and not self.reverted and (not stored.removed or message.time.created > self.undo.at):
+            self._end_undo()
+        if revert and revert.message_id == id and not revert.part_id:
+            self._begin_pending_undo()
+        elif id in self.undone_at:
+            self.undo = self.undo or Undo(id, self.undone_at[id])
+        elif id == self.was_pending and not (revert and revert.message_id == id):
+            self.changes.withdrawn.append(_undo_key(id))  # the user redid it
+
+    def _begin_pending_undo(self) -> None:
+        if self.session.revert:
+            self._end_undo()
+            self.reverted, self.undo = True, Undo(self.session.revert.message_id, self.session.time.updated)
+
+    def _end_undo(self) -> None:
+        undo, self.undo = self.undo, None
+        if undo and undo.files:
+            key = _undo_key(undo.message_id)
+            text = f"Undo restored {', '.join(map(paths.name, undo.files))}"
+            self.changes.events.append(Event(key, "notice", text, timestamp(undo.at), notice="info", original=True))
+            self.changes.edits += undo.edits(key, self.changes)
+
+
+def _undo_key(message_id: str) -> str:
+    return f"{message_id}:u"
+
+
+def _typed(part: Part) -> str:
+    """Synthetic text is OpenCode's own: attached files, reminders, and the prompt to go on after a compaction."""
+    if part.type == "subtask":
+        return f"/{part.command}" if part.command else part.prompt or ""
+    return part.text or "" if part.type == "text" and not (part.synthetic or part.ignored) else ""

@@ -1,0 +1,180 @@
+"""OpenCode's sessions, messages and parts, which are the same JSON in the database and in the tree."""
+
+from typing import Annotated, NamedTuple, TypeVar
+
+import msgspec
+
+from chronicle.model.events import Problem, ProblemKind
+from chronicle.sources.salvage import DECODE_ERRORS, cause_of, decode
+
+Decoded = TypeVar("Decoded")
+Count = Annotated[int, msgspec.Meta(gt=-(1 << 40), lt=1 << 40)]
+
+
+class Record(msgspec.Struct, rename="camel", gc=False):
+    pass
+
+
+class Times(Record):
+    created: float = 0
+    updated: float = 0
+    completed: float = 0
+    start: float = 0
+    end: float = 0
+
+
+class Revert(Record):
+    """What the user undid: this message, or this part of it, and all that follows."""
+
+    message_id: str = msgspec.field(name="messageID")
+    part_id: str | None = msgspec.field(name="partID", default=None)
+
+
+class Session(Record):
+    id: str
+    directory: str | None = None
+    title: str | None = None
+    parent_id: str | None = msgspec.field(name="parentID", default=None)
+    revert: Revert | None = None
+    time: Times = msgspec.field(default_factory=Times)
+
+    @property
+    def summary(self) -> str | None:
+        placeholder = (self.title or "").startswith(("New session - ", "Child session - "))
+        return None if placeholder else self.title or None
+
+
+class FileDiff(Record):
+    """Older releases give `before` and `after`, newer ones a `patch`."""
+
+    file: str = ""
+    before: str | None = None
+    after: str | None = None
+    patch: str | None = None
+    status: str | None = None
+
+
+class Summary(Record):
+    diffs: list[FileDiff] | None = None
+
+
+class Cache(Record):
+    read: Count = 0
+    write: Count = 0
+
+
+class Usage(Record):
+    total: Count | None = None
+    input: Count = 0
+    output: Count = 0
+    reasoning: Count = 0
+    cache: Cache = msgspec.field(default_factory=Cache)
+
+
+class Folders(Record):
+    cwd: str | None = None
+    root: str | None = None
+
+
+class FailureData(Record):
+    message: str | None = None
+
+
+class Failure(Record):
+    name: str = "Error"
+    data: FailureData | None = None
+
+
+class MessageHead(Record):
+    """Enough of a damaged message to show its parts."""
+
+    role: str
+    time: Times = msgspec.field(default_factory=Times)
+
+
+class Message(MessageHead):
+    parent_id: str | None = msgspec.field(name="parentID", default=None)
+    model_id: str | None = msgspec.field(name="modelID", default=None)
+    provider_id: str | None = msgspec.field(name="providerID", default=None)
+    path: Folders | None = None
+    tokens: Usage | None = None
+    error: Failure | None = None
+    summary: Summary | bool | None = None
+    """On a prompt, what its turn changed. True on the reply that holds a compaction's text."""
+
+
+class Attachment(Record):
+    mime: str = ""
+    url: str = ""
+
+
+class ToolState(Record):
+    status: str
+    input: msgspec.Raw = msgspec.Raw(b"{}")
+    metadata: msgspec.Raw = msgspec.Raw(b"{}")
+    """Each tool has its own, as it has its own input."""
+    output: str | None = None
+    error: str | None = None
+    attachments: list[Attachment] | None = None
+    time: Times = msgspec.field(default_factory=Times)
+
+
+class Part(Attachment, kw_only=True):
+    type: str
+    time: Times | None = None
+    text: str | None = None
+    synthetic: bool | None = None
+    ignored: bool | None = None
+    filename: str | None = None
+    tool: str = "unknown"
+    call_id: str | None = msgspec.field(name="callID", default=None)
+    state: ToolState | None = None
+    files: tuple[str, ...] = ()
+    tokens: Usage | None = None
+    command: str | None = None
+    prompt: str | None = None
+
+
+class Row(NamedTuple):
+    """A message or a part as it is stored."""
+
+    id: str
+    file: str
+    data: bytes
+
+
+class StoredMessage(NamedTuple):
+    row: Row
+    parts: list[Row]
+    written: float
+    """When the message itself was last written, in epoch milliseconds."""
+    removed: bool = False
+    """OpenCode deleted it, and only its journal remembers."""
+
+
+class Problems(list[Problem]):
+    def report(self, kind: ProblemKind, row: Row, cause: str) -> None:
+        self.append(Problem(kind, row.file, None, cause if kind == "unknown" else f"{row.id}: {cause}", row.data))
+
+    def decode(self, decoder: msgspec.json.Decoder[Decoded], row: Row) -> Decoded | None:
+        """The row's record, or None once it has been reported."""
+        try:
+            return decode(decoder, row.data)
+        except DECODE_ERRORS as error:
+            self.report("unreadable", row, cause_of(error))
+            return None
+
+
+def decode_or_none(decoder: msgspec.json.Decoder[Decoded], data: bytes | msgspec.Raw) -> Decoded | None:
+    """For details that a record is shown without, if they are not of the expected shape."""
+    try:
+        return decode(decoder, bytes(data))
+    except DECODE_ERRORS:
+        return None
+
+
+SESSION = msgspec.json.Decoder(Session)
+REVERT = msgspec.json.Decoder(Revert | None)
+MESSAGE_HEAD = msgspec.json.Decoder(MessageHead)
+MESSAGE = msgspec.json.Decoder(Message)
+PART = msgspec.json.Decoder(Part)

@@ -1,0 +1,70 @@
+"""Finds OpenCode's databases and JSON trees."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from chronicle.config import env_path
+from chronicle.model.changes import Batch, Checkpoint
+from chronicle.sources.base import Listing, Log, Source
+from chronicle.sources.opencode import database, tree
+from chronicle.sources.snapshot import database_log
+
+_DATABASE_NAME = re.compile(r"opencode(-.+)?\.db")
+_CHECKOUTS = ("node_modules", ".git", ".opencode")  # the last is a project's settings, not the data folder
+_BULK = ("bin", "log", "snapshot", "tool-output", "worktree")
+
+
+class OpenCode(Source):
+    key = "opencode"
+    label = "OpenCode"
+    hint = "~/.local/share/opencode"
+    icon = "square-terminal"
+
+    def folders(self) -> list[Path]:
+        chosen = _chosen_database()
+        return [chosen, chosen.parent / "storage"] if chosen else [_data_folder()]
+
+    def find(self, folder: Path) -> Iterator[Log]:
+        chosen = _chosen_database()
+        if folder.is_file() and (folder == chosen or _DATABASE_NAME.fullmatch(folder.name)):
+            yield database_log(folder)
+        elif storage := next(filter(tree.is_storage, (folder, *folder.parents)), None):
+            yield from tree.find(storage, folder)
+        else:
+            yield from _find_below(folder, chosen)
+
+    def scan(self, log: Log) -> list[Listing]:
+        return database.scan(log) if log.database else tree.scan(log)
+
+    def read(self, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
+        read = database.read if parts[0].log.database else tree.read
+        return read(parts[0], checkpoint.state if checkpoint else b"")
+
+    def resume_command(self, session_id: str) -> list[str]:
+        return ["opencode", "--session", session_id]
+
+
+def _data_folder() -> Path:
+    """OpenCode follows the XDG layout on every system."""
+    return (env_path("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "opencode"
+
+
+def _chosen_database() -> Path | None:
+    """OpenCode takes a relative name from its data folder, not from the working one."""
+    name = os.environ.get("OPENCODE_DB")
+    return _data_folder() / Path(name).expanduser() if name else None
+
+
+def _find_below(folder: Path, chosen: Path | None) -> Iterator[Log]:
+    for parent, folders, names in os.walk(folder):
+        here = Path(parent)
+        skipped = _CHECKOUTS + _BULK if here.name == "opencode" else _CHECKOUTS
+        folders[:] = sorted(name for name in folders if name not in skipped)
+        for name in sorted(names):
+            if _DATABASE_NAME.fullmatch(name) or (chosen and name == chosen.name and here == chosen.parent):
+                yield database_log(here / name)
+        if "storage" in folders and tree.is_storage(here / "storage"):
+            folders.remove("storage")
+            yield from tree.find(here / "storage", here)

@@ -1,0 +1,91 @@
+"""A tool part, which holds both a call and its result."""
+
+import msgspec
+
+from chronicle.model.changes import Changes
+from chronicle.model.events import Event, ToolKind, timestamp
+from chronicle.sources.opencode.records import Attachment, Count, Part, Record, ToolState, decode_or_none
+from chronicle.sources.patches import envelope_patches
+
+KINDS: dict[str, ToolKind] = {
+    **dict.fromkeys(("edit", "multiedit", "write", "apply_patch", "patch"), "edit"),
+    **dict.fromkeys(("bash", "shell"), "shell"),
+    "read": "read",
+    **dict.fromkeys(("grep", "glob", "list", "lsp"), "search"),
+    **dict.fromkeys(("webfetch", "websearch", "codesearch"), "web"),
+    **dict.fromkeys(("todowrite", "todoread"), "todo"),
+    "task": "agent",
+}
+
+
+class _Subject(Record):
+    command: str | None = None
+    file_path: str | None = None
+    patch_text: str | None = None
+    pattern: str | None = None
+    url: str | None = None
+    query: str | None = None
+    path: str | None = None
+    description: str | None = None
+    name: str | None = None
+
+
+class _Outcome(Record):
+    exit: Count | msgspec.UnsetType | None = msgspec.UNSET
+    """None if the command was aborted or timed out."""
+    session_id: str | None = None
+
+
+_SUBJECT = msgspec.json.Decoder(_Subject)
+_OUTCOME = msgspec.json.Decoder(_Outcome)
+
+
+def call_event(key: str, part: Part, state: ToolState) -> Event:
+    kind = KINDS.get(part.tool, "other")
+    return Event(
+        key,
+        "tool_use",
+        ts=timestamp(state.time.start),
+        tool_name=part.tool,
+        tool_kind=kind,
+        tool_input=msgspec.json.format(bytes(state.input), indent=-1).decode(errors="replace"),
+        tool_target=_target(kind, state),
+        tool_use_id=part.call_id or key,
+    )
+
+
+def result_event(call: Event, state: ToolState, changes: Changes) -> Event:
+    outcome = decode_or_none(_OUTCOME, state.metadata) if call.tool_kind == "shell" else None
+    code = outcome.exit if outcome else msgspec.UNSET
+    return Event(
+        f"{call.key}:r",
+        "tool_result",
+        (state.error if state.status == "error" else state.output) or None,
+        timestamp(state.time.end),
+        tool_name=call.tool_name,
+        tool_kind=call.tool_kind,
+        tool_use_id=call.tool_use_id,
+        is_error=state.status == "error" or code not in (0, msgspec.UNSET),
+        exit_code=code if isinstance(code, int) else None,
+        images=tuple(image for file in state.attachments or () for image in keep_image(file, changes)),
+    )
+
+
+def started_session(state: ToolState) -> str | None:
+    outcome = decode_or_none(_OUTCOME, state.metadata)
+    return outcome.session_id if outcome else None
+
+
+def keep_image(file: Attachment, changes: Changes) -> tuple[str, ...]:
+    return changes.keep_image(file.url) if file.mime.startswith("image/") and file.url.startswith("data:") else ()
+
+
+def _target(kind: ToolKind, state: ToolState) -> str | None:
+    given = decode_or_none(_SUBJECT, state.input)
+    if not given:
+        return None
+    if kind == "agent":
+        return given.description
+    if given.patch_text:
+        return next((patch.path for patch in envelope_patches(given.patch_text)), None)
+    return given.command or given.file_path or given.pattern or given.url or given.query or given.path or given.name
