@@ -117,7 +117,7 @@ def test_a_text_transcript_is_divided_at_its_markers(home):
     ]
     assert session.events[3].tool_use_id == session.events[4].tool_use_id
     assert [type(edit.change) for edit in session.edits.values()] == [Touched]
-    assert session.facts.cwds == [CWD]
+    assert session.facts.cwds == list(listings(Cursor())[0].cwds) == [CWD]
 
 
 def test_a_store_follows_its_latest_root_and_keeps_repeated_messages(home):

@@ -306,6 +306,12 @@ def test_logs_are_found_from_above_and_from_inside_but_not_in_other_editors(home
         assert log in list(Cursor().find((home / log.path).parent))
 
 
+def test_a_copy_is_found_whatever_the_folders_above_it_are_called(home):
+    Chat(home).prompt("Hi.")
+    shutil.copytree(build.user_dir(home), home / "Code" / "backup" / "User")
+    assert len(list(Cursor().find(home / "Code"))) == 1
+
+
 def test_variables_move_the_folders(home, monkeypatch):
     monkeypatch.setenv("CURSOR_CONFIG_DIR", str(home / "cli"))
     assert Cursor().folders()[1:] == [home / ".cursor", home / "cli"]

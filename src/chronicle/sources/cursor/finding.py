@@ -18,8 +18,8 @@ from chronicle.sources.snapshot import database_log
 from chronicle.sources.vscode import user_folder, workspace_folder
 
 TRANSCRIPTS = "agent-transcripts"
-# Editors whose databases have the same names.
-OTHER_EDITORS = {"Code", "Code - Insiders", "Code - OSS", "VSCodium", "Windsurf", ".vscode-server"}
+# Their databases have the same names.
+OTHER_EDITORS = ("Code", "Code - Insiders", "Code - OSS", "VSCodium", "Windsurf", ".vscode-server*/data")
 # Large, and without logs.
 SKIPPED = {".git", "node_modules", "extensions", "worktrees", "History", "mcps", "agent-tools", "terminals"}
 
@@ -60,7 +60,7 @@ def find_logs(folder: Path) -> Iterator[Log]:
 
 
 def _editor_log(path: Path) -> Iterator[Log]:
-    if OTHER_EDITORS.intersection(path.parts[-5:-3]):
+    if any(parent.match(f"{editor}/User") for parent in path.parents[:3] for editor in OTHER_EDITORS):
         return
     if path.parent.name == "globalStorage":
         yield database_log(path)

@@ -1,6 +1,7 @@
 """Lists and reads agent transcripts. They have no ids, tool results, models or tokens."""
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -20,6 +21,7 @@ LABEL_LENGTH = 200
 PATHS_TRIED = 8
 
 _PATH = re.compile(rb'"(?:path|target_directory|working_directory)": ?("(?:[^"\\]|\\.)*")')
+_PLAIN_PATH = re.compile(rb"\n  (?:path|target_directory|working_directory): ([^\r\n]+)")
 _QUERY = re.compile(rb'<user_query>((?:[^"\\<]|\\[^u]|\\u\w{4}){0,%d})' % LABEL_LENGTH)
 
 
@@ -43,7 +45,7 @@ def scan_transcript(log: Log) -> list[Listing]:
     if not ends.head.strip():
         return []
     plain = path.suffix == ".txt"
-    named = (parse_or_none(str, found[1]) or "" for found in islice(_PATH.finditer(ends.head), PATHS_TRIED))
+    named = islice(_named_paths(ends.head, plain), PATHS_TRIED)
     folder = log.context.get("folder") or folder_with_slug(log.context["slug"], named)
     listing = Listing(
         path.stem,
@@ -56,6 +58,12 @@ def scan_transcript(log: Log) -> list[Listing]:
         richness=(Form.TEXT_TRANSCRIPT if plain else Form.TRANSCRIPT).value,
     )
     return [listing]
+
+
+def _named_paths(head: bytes, plain: bool) -> Iterator[str]:
+    if plain:
+        return (found[1].decode(errors="replace") for found in _PLAIN_PATH.finditer(head))
+    return (parse_or_none(str, found[1]) or "" for found in _PATH.finditer(head))
 
 
 def _label(head: bytes, plain: bool) -> str | None:
