@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from chronicle.sources.claude_code.records import Record
+from chronicle.model.events import fingerprint
+from chronicle.sources.claude_code.records import Block, Record
 from chronicle.sources.claude_code.windows import WINDOW, remember
 
 
@@ -18,28 +19,29 @@ class Branches(Struct):
     """The latest prompts that still stand."""
     silent: dict[str, str | None] = {}
     """The records since the last message that show nothing, each to the record that its run hangs from."""
-    can_rewind: bool = False
-    compound: dict[str, str | None] = {}
-    """The time and parent of each record with several blocks."""
+    has_file_history: bool = False
+    compound: dict[str, int] = {}
+    """How each record of several blocks begins, by its time."""
     latest: str = ""
     replaying: bool = False
 
-    def is_replayed(self, record: Record, blocks: int) -> bool:
+    def is_replayed(self, record: Record, blocks: list[Block]) -> bool:
         """Whether this message is a second copy.
 
         On resume, older versions split a record of several blocks, and wrote the pieces and all that followed
         again under new uuids. The copies keep their times, so the run ends at the first time that is new.
         """
         ts = record.timestamp
-        if not ts:
+        if not (ts and blocks):
             return False
         if ts > self.latest:
-            self.latest, self.replaying = ts, False
-        elif blocks == 1 and record.parent_uuid == self.compound.get(ts, ""):
+            self.replaying = False
+        elif ts in self.compound and len(blocks) == 1 and self.compound[ts] == _opening(record, blocks[0]):
             self.replaying = True
         if not self.replaying:
-            if blocks > 1:
-                remember(self.compound, ts, record.parent_uuid)
+            self.latest = ts
+            if len(blocks) > 1:
+                remember(self.compound, ts, _opening(record, blocks[0]))
         elif record.type == "user":
             for turn in self.turns:
                 if turn.ts == ts and record.parent_uuid not in turn.anchors:
@@ -49,13 +51,17 @@ class Branches(Struct):
     def pass_over(self, record: Record) -> None:
         remember(self.silent, record.uuid, self.silent.get(record.parent_uuid or "", record.parent_uuid))
 
-    def rewind(self, record: Record) -> str | None:
-        """The key of the first prompt that this one undoes, if it branches off where that one did."""
+    def rewind(self, record: Record, afresh: bool) -> str | None:
+        """The key of the first prompt that this one undoes, if it branches off where that one did.
+
+        A new root is more often a cleared context or a broken chain. It counts only where nothing leads up to it,
+        the tool was able to rewind, and the caller knows of no reason to start `afresh`.
+        """
         origin = self.silent.get(record.parent_uuid or "", record.parent_uuid)
-        if origin is None and not self.can_rewind:  # without file history, a new root is only a broken chain
+        if origin is None and (afresh or record.parent_uuid or not self.has_file_history):
             return None
-        for index, turn in enumerate(self.turns):
-            if origin in turn.anchors:
+        for index in reversed(range(len(self.turns))):
+            if origin in (turn := self.turns[index]).anchors:
                 del self.turns[index:]
                 return turn.key
         return None
@@ -69,3 +75,7 @@ class Branches(Struct):
 
     def knows(self, key: str) -> bool:
         return any(turn.key == key for turn in self.turns)
+
+
+def _opening(record: Record, block: Block) -> int:
+    return fingerprint(record.parent_uuid, block.type, block.text, block.id, block.tool_use_id)

@@ -35,10 +35,11 @@ class Place(NamedTuple):
         if not name.startswith(AGENT):
             return cls(folder, name, False, name, None)
         agent, divider = name.removeprefix(AGENT), f"{os.sep}subagents{os.sep}"
-        *owners, _ = (folder + os.sep).split(divider)
+        above, root, below = (folder + os.sep).rpartition(f"{os.sep}projects{os.sep}")
+        *owners, _ = below.split(divider)
         if not owners:
             return cls(folder, agent, True, None, None)
-        project, session = os.path.split(owners[0])
+        project, session = os.path.split(above + root + owners[0])
         starter = os.path.basename(owners[-1])
         return cls(project, agent, True, session, starter.removeprefix(AGENT) if len(owners) > 1 else session)
 

@@ -88,7 +88,7 @@ class TranscriptReader(LineReader[State]):
 
     def _message(self, thread: Thread, record: Record, message: Message, line: bytes) -> bool:
         blocks = blocks_of(message.content)
-        if thread.memory.branches.is_replayed(record, len(blocks)):
+        if thread.memory.branches.is_replayed(record, blocks):
             return True
         for block in blocks:
             if block.type not in BLOCKS[record.type]:
@@ -127,7 +127,7 @@ class TranscriptReader(LineReader[State]):
         if record.type in records.TITLE_TYPES:
             state.titles[record.type] = records.title_of(record)
         elif record.type in ("file-history-snapshot", "file-history-delta"):
-            state.memory.branches.can_rewind = True
+            state.memory.branches.has_file_history = True
             state.memory.backups.note(record)
             self.main.sight_backups()
         elif record.type == "queue-operation":
@@ -168,7 +168,8 @@ class TranscriptReader(LineReader[State]):
         sidechain = Sidechain(Memory(is_agent=True, folder=record.cwd), is_warm_up=is_warm_up(record))
         if not sidechain.is_warm_up:
             facts = Facts(git_branch=self.state.facts.git_branch)
-            task = "".join(block.text or "" for block in blocks_of(record.message and record.message.content))
+            blocks = blocks_of(record.message.content) if record.message else []
+            task = "".join(block.text or "" for block in blocks)
             if found := self.main.call_with_task(task, {other.call_id for other in self.state.sidechains.values()}):
                 facts.parent_tool_use_id = sidechain.call_id = found[0]
                 facts.summary = found[1].target

@@ -18,7 +18,7 @@ SHORT_ID = 16  # agent ids had 7 or 8 digits until they grew to 17
 PROMPT_TRIES = 12
 
 _STRING = re.compile(rb'\s*:\s*("(?:[^"\\]|\\.)*")')
-_TITLE = re.compile(rb'"type": ?"(custom-title|ai-title|summary)"')
+_TITLE_FIELDS = (b'customTitle"', b'aiTitle"', b'"summary"')
 _USER = re.compile(rb'"type": ?"user"')
 _TEXT = msgspec.json.Decoder(str)
 
@@ -82,10 +82,12 @@ def _first_words(head: bytes, is_agent: bool) -> str | None:
 
 
 def _title(ends: Peek) -> str:
-    data = ends.tail if ends.head is ends.tail else ends.head + b"\n" + ends.tail
-    latest = {found[1].decode(): found.start() for found in _TITLE.finditer(data)}
-    records = (_record_around(data, latest[kind]) for kind in TITLE_TYPES if kind in latest)
-    return next((title_of(record) for record in records if record and title_of(record)), "")
+    for field in _TITLE_FIELDS:
+        for data in (ends.tail,) if ends.head is ends.tail else (ends.tail, ends.head):
+            record = _record_around(data, start) if (start := data.rfind(field)) >= 0 else None
+            if record and record.type in TITLE_TYPES and (title := title_of(record)):
+                return title
+    return ""
 
 
 def _is_empty(ends: Peek) -> bool:

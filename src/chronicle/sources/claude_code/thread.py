@@ -18,6 +18,7 @@ from chronicle.sources.claude_code.tools import Call, shaped
 from chronicle.sources.claude_code.usage import model_call
 from chronicle.sources.claude_code.windows import remember
 
+PLAN_ACCEPTED = "Implement the following plan:"  # sent into a cleared context
 NO_CONTENT = "(no content)"
 NO_RESPONSE = "No response requested."
 BLOCKS = {
@@ -27,10 +28,14 @@ BLOCKS = {
 
 
 class Piece(Struct, array_like=True, gc=False):
-    """The images of a prompt. In an older version's fork, its text is in the next record."""
+    """The latest prompt. In an older version's fork, its text and each image have a record of their own."""
 
     uuid: str
     event: Event
+
+    def goes_on_in(self, record: Record, text: str | None) -> bool:
+        follows = record.parent_uuid == self.uuid and record.timestamp == self.event.ts
+        return follows and bool(record.timestamp) and not (text and self.event.text)
 
 
 class Memory(Struct):
@@ -76,7 +81,7 @@ class Thread:
                 continue
             elif model != "<synthetic>" and not record.is_api_error_message:
                 kind: Kind = "thinking" if block.type == "thinking" else "assistant"
-                mark = fingerprint(response, ts, kind, len(text))
+                mark = fingerprint(f"{response} {ts} {kind} {len(text)}")
                 self.add(Event(key, kind, text, ts, uuid=uuid, model=model, fingerprint=mark))
             elif text != NO_RESPONSE:
                 self.notice(record, "error", text, key)
@@ -98,7 +103,7 @@ class Thread:
             remember(self.memory.calls, call_id, Call(key, name, target, kept))
         event = Event(key, "tool_use", None, record.timestamp, None, name, kind, arguments, target, call_id)
         event.uuid, event.model = record.uuid, model
-        event.fingerprint = fingerprint(call_id, record.timestamp, "use")
+        event.fingerprint = fingerprint(f"{call_id} {record.timestamp} use")
         self.add(event)
 
     def user(self, record: Record, blocks: list[Block]) -> bool:
@@ -137,26 +142,28 @@ class Thread:
     def _prompt(self, record: Record, text: str | None, images: tuple[str, ...]) -> None:
         memory, uuid, ts = self.memory, record.uuid, record.timestamp
         piece = memory.piece
-        if piece and ts and piece.event.ts == ts and piece.uuid == record.parent_uuid:
-            event = msgspec.structs.replace(piece.event, text=text, images=piece.event.images + images)
+        if piece and piece.goes_on_in(record, text):
+            first = piece.event
+            event = msgspec.structs.replace(first, text=text or first.text, images=first.images + images)
         else:
             event = Event(uuid, "notice" if memory.is_agent else "user", text, ts, uuid=uuid, images=images)
             event.notice = "task" if memory.is_agent else None
-            self._begin_turn(record)
+            self._begin_turn(record, text or "")
         # Runs that a script starts together may open with the same words in the same millisecond.
         opening = not (memory.compacted or event.images or ts in memory.branches.compound or ts == memory.injected_at)
         by_uuid = not ts or (opening and memory.branches.turns[0].key == uuid)
-        event.fingerprint = fingerprint(uuid if by_uuid else ts, text)
+        event.fingerprint = fingerprint(uuid if by_uuid else ts, event.text)
         self.add(event)
-        memory.piece = None if text else Piece(uuid, event)
+        memory.piece = Piece(uuid, event)
         self.sight_backups()
 
-    def _begin_turn(self, record: Record) -> None:
+    def _begin_turn(self, record: Record, text: str) -> None:
         memory, branches = self.memory, self.memory.branches
         if branches.knows(record.uuid):
             return
         typed = record.type == "user" and not memory.is_agent
-        if typed and memory.last_key and (first := branches.rewind(record)):
+        afresh = memory.compacted or text.startswith(PLAN_ACCEPTED)
+        if typed and memory.last_key and (first := branches.rewind(record, afresh)):
             self.changes.rewinds.append((first, memory.last_key))
             memory.backups.sent = {}  # files may have been restored, and only the next snapshot shows it
         branches.begin_turn(record)
@@ -189,7 +196,7 @@ class Thread:
         if text.startswith("<persisted-output>"):
             text = tools.whole_output(text, record.tool_use_result, self.place)
         event = Event(key, "tool_result", text or None, record.timestamp, tool_use_id=call_id, uuid=record.uuid)
-        event.fingerprint = fingerprint(call_id, record.timestamp or record.uuid, "result")
+        event.fingerprint = fingerprint(f"{call_id} {record.timestamp} result")
         if isinstance(block.content, list):
             event.images = self._images(block.content)
         if block.is_error:

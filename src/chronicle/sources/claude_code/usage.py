@@ -27,7 +27,7 @@ def model_call(key: str, model: str | None, usage: Usage, ts: str | None, event_
     tokens = Tokens(usage.input_tokens or 0, usage.output_tokens or 0, read, written - long_lived, long_lived)
     if tokens == _NO_TOKENS:
         return None
-    return ModelCall(key, model or UNKNOWN_MODEL, tokens, ts, event_key, fingerprint=fingerprint("claude-code", key))
+    return ModelCall(key, model or UNKNOWN_MODEL, tokens, ts, event_key, fingerprint=fingerprint(f"claude-code {key}"))
 
 
 class _Requests(Struct):
