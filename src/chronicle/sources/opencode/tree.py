@@ -121,7 +121,7 @@ def _settled_bytes(file: _File) -> bytes:
     path = Path(file.path)
     data = path.read_bytes()
     for _ in range(10):
-        if time.time() - path.stat().st_mtime > WRITE_SECONDS or decode_or_none(_ANYTHING, data):
+        if time.time() - path.stat().st_mtime > WRITE_SECONDS or decode_or_none(_ANYTHING, data) is not None:
             break
         time.sleep(WRITE_SECONDS / 10)
         data = path.read_bytes()
