@@ -65,6 +65,14 @@ def test_a_headless_fork_opens_later_than_its_copied_history(home):
     assert read(log).facts.opened_at == "2026-02-01T00:00:00.000Z"
 
 
+def test_an_unmarked_copy_never_opens_before_its_headless_original(home):
+    log, copy = ClaudeLog(home), ClaudeLog(home)
+    log.append({"type": "queue-operation", "timestamp": log.timestamp})
+    log.prompt("One")
+    copy.append({**log.records()[-1], "sessionId": copy.id})
+    assert read(log).facts.opened_at < read(copy).facts.opened_at
+
+
 def test_runs_that_start_together_with_the_same_words_share_nothing(home):
     logs = [ClaudeLog(home), ClaudeLog(home)]
     for log in logs:

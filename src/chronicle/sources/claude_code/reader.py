@@ -132,13 +132,13 @@ class TranscriptReader(LineReader[State]):
             self.main.sight_backups()
         elif record.type == "queue-operation":
             # A headless run queues its prompt before it writes anything else, a fork's copied history included.
-            if not (state.memory.last_key or state.facts.opened_at):
-                state.facts.opened_at = timestamp(record.timestamp)
+            state.facts.opened_at = state.facts.opened_at or timestamp(record.timestamp)
         else:
             self.unknown(record.type, line)
 
     def _note_place(self, record: Record) -> None:
         facts, cwd = self.state.facts, record.cwd
+        facts.opened_at = facts.opened_at or record.timestamp
         if cwd and not (facts.cwds and facts.cwds[-1] == cwd):
             others = [folder for folder in facts.cwds or () if folder != cwd]
             facts.cwds = [*others[: WINDOW - 1], cwd]
