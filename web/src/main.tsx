@@ -7,7 +7,6 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
 import { RouterProvider } from "react-router/dom";
-import { Toaster } from "sonner";
 import { queryClient } from "./api/client";
 import { router } from "./app/router";
 
@@ -16,7 +15,6 @@ createRoot(document.getElementById("root") as HTMLElement).render(
     <QueryClientProvider client={queryClient}>
       <TooltipProvider delayDuration={400}>
         <RouterProvider router={router} />
-        <Toaster />
       </TooltipProvider>
     </QueryClientProvider>
   </StrictMode>,

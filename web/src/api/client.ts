@@ -33,3 +33,14 @@ export const queryClient = new QueryClient({
     mutations: { networkMode: "always" },
   },
 });
+
+/** After a change to the archive: fetches again what is on show, and the rest when it is next needed. */
+export function refresh() {
+  queryClient.invalidateQueries();
+}
+
+/** The options that make an infinite query of a list that answers `{items, next}`. */
+export const PAGED = {
+  initialPageParam: undefined as string | undefined,
+  getNextPageParam: (page: { next: string | null }) => page.next,
+};

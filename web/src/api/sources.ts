@@ -1,6 +1,8 @@
 /** The tools that the server can read. */
 import { useQuery } from "@tanstack/react-query";
-import { answer, api } from "./client";
+import { answer, api, type Schemas } from "./client";
+
+export type Source = Schemas["Tile"];
 
 export function useSources() {
   return useQuery({

@@ -3,7 +3,7 @@ import { ChevronRight } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
 import { Link } from "react-router";
 import styles from "./PageHeader.module.css";
-import { SidebarToggle } from "./Sidebar";
+import { SidebarToggle } from "./SidebarToggle";
 
 interface PageHeaderProps {
   /** The page's heading, and the tab's title. */

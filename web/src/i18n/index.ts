@@ -25,6 +25,9 @@ i18next
     supportedLngs: Object.keys(LANGUAGES),
     fallbackLng: "en",
     defaultNS: "ui",
+    // An error in the console fails a browser test, which catches the keys that are put together at run time.
+    saveMissing: true,
+    missingKeyHandler: (_languages, namespace, key) => console.error(`No string ${namespace}:${key}`),
     interpolation: { escapeValue: false },
     // Only a choice is remembered, so that the app follows the browser until one is made.
     detection: {

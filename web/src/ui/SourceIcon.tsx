@@ -1,15 +1,28 @@
 /** A tool's icon and name, as the server gives them. */
-import { Asterisk, Bot, Braces, Hexagon, type LucideIcon, MousePointer2, Sparkles, Terminal } from "lucide-react";
+import {
+  Asterisk,
+  Bot,
+  BotMessageSquare,
+  Braces,
+  Hexagon,
+  type LucideIcon,
+  MousePointer2,
+  Sparkles,
+  SquareTerminal,
+  Terminal,
+} from "lucide-react";
 import { useSource } from "../api/sources";
 
-// Bundling all of Lucide for a name that a source might give would triple the app's size.
+// Bundling all of Lucide for a name that a source might give would add over a thousand icons to the app.
 const ICONS: Record<string, LucideIcon> = {
   asterisk: Asterisk,
   bot: Bot,
+  "bot-message-square": BotMessageSquare,
   braces: Braces,
   hexagon: Hexagon,
   "mouse-pointer-2": MousePointer2,
   sparkles: Sparkles,
+  "square-terminal": SquareTerminal,
 };
 
 export function SourceIcon({ source, size = 14 }: { source: string; size?: number }) {

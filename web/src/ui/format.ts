@@ -56,3 +56,13 @@ export function formatRelative(instant: string, now = Date.now()) {
   const words = new Intl.RelativeTimeFormat(locale(), { numeric: unit === "second" ? "auto" : "always" });
   return words.format(unit === "second" ? 0 : -Math.floor(age / size), unit);
 }
+
+export function formatMonth(instant: string) {
+  return new Date(instant).toLocaleDateString(locale(), { year: "numeric", month: "long" });
+}
+
+/** The start of the local day, `days` days before today. */
+export function daysAgo(days: number) {
+  const now = new Date();
+  return new Date(now.getFullYear(), now.getMonth(), now.getDate() - days);
+}

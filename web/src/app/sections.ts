@@ -1,0 +1,15 @@
+/** The app's top-level pages. The sidebar, the palette and the shortcuts all come from this list. */
+import { House, Import, type LucideIcon } from "lucide-react";
+
+export interface Section {
+  /** Its label is the string `section-<name>`. */
+  name: string;
+  to: string;
+  icon: LucideIcon;
+  keys: string;
+}
+
+export const SECTIONS: Section[] = [
+  { name: "home", to: "/", icon: House, keys: "g h" },
+  { name: "import", to: "/import", icon: Import, keys: "g i" },
+];

@@ -1,0 +1,35 @@
+/** The latest sessions of all tools, or a welcome while the archive is empty. */
+import { useTranslation } from "react-i18next";
+import { useProjects } from "../../api/projects";
+import { PageHeader } from "../../app/PageHeader";
+import { Loading } from "../../ui/States";
+import { Toolbar } from "../../ui/Toolbar";
+import { FilterBar } from "../filters/FilterBar";
+import { useUrlFilters } from "../filters/filters";
+import { SessionList } from "../sessions/SessionList";
+import { NewSessions } from "./NewSessions";
+import { Welcome } from "./Welcome";
+
+export default function HomePage() {
+  const { t } = useTranslation("app");
+  const filtering = useUrlFilters();
+  const projects = useProjects();
+  return (
+    <>
+      <PageHeader title={t("section-home")} />
+      {projects.isPending ? (
+        <Loading />
+      ) : projects.data?.length === 0 ? (
+        <Welcome />
+      ) : (
+        <>
+          <Toolbar>
+            <FilterBar {...filtering} />
+          </Toolbar>
+          <NewSessions />
+          <SessionList {...filtering} />
+        </>
+      )}
+    </>
+  );
+}

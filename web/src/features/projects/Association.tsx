@@ -1,0 +1,86 @@
+/** Gives a project its folder: one whose logs name none, or one that has moved. */
+import { useMutation } from "@tanstack/react-query";
+import { Folder, FolderSearch } from "lucide-react";
+import { useId, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useNavigate } from "react-router";
+import { answer, api, refresh } from "../../api/client";
+import { type Project, useProjects } from "../../api/projects";
+import { projectUrl } from "../../app/urls";
+import { Banner } from "../../ui/Banner";
+import { Button } from "../../ui/Button";
+import { ConfirmDialog } from "../../ui/ConfirmDialog";
+import { Input } from "../../ui/Input";
+import { InlineError } from "../../ui/States";
+import { toast } from "../../ui/toast";
+import styles from "./ProjectPage.module.css";
+
+function useAssociation({ id, path: current }: Project) {
+  const { t } = useTranslation("projects");
+  const navigate = useNavigate();
+  const [path, setPath] = useState(current ?? "");
+  const known = useProjects().data ?? [];
+  const list = useId();
+
+  async function associate() {
+    const request = { params: { path: { id } }, body: { path: path.trim() } };
+    const result = await answer(api.POST("/api/projects/{id}/associate", request));
+    toast.success(result.id === id ? t("associated") : t("merged", { name: result.name }));
+    // At once, or the refresh would ask again for the project that was merged away.
+    await navigate(projectUrl(result.id), { replace: true, flushSync: true });
+    refresh();
+  }
+  const field = (
+    <>
+      <Input
+        required
+        icon={Folder}
+        list={list}
+        aria-label={t("folder")}
+        placeholder={t("folderPlaceholder")}
+        value={path}
+        onChange={(event) => setPath(event.target.value)}
+      />
+      <datalist id={list}>{known.map((other) => other.path && <option key={other.id} value={other.path} />)}</datalist>
+    </>
+  );
+  return { field, associate };
+}
+
+export function AssociationBanner({ project }: { project: Project }) {
+  const { t } = useTranslation("projects");
+  const { field, associate } = useAssociation(project);
+  const action = useMutation({ mutationFn: associate });
+  const form = (
+    <form
+      className={styles.association}
+      onSubmit={(event) => {
+        event.preventDefault();
+        action.mutate();
+      }}
+    >
+      <p>
+        <strong>{t("needsAssociation")}</strong>
+        <br />
+        {t("associationHint")}
+      </p>
+      {field}
+      <Button type="submit" variant="primary" busy={action.isPending}>
+        {t("associate")}
+      </Button>
+      <InlineError error={action.error} />
+    </form>
+  );
+  return <Banner tone="warning" icon={FolderSearch} text={form} />;
+}
+
+export function MoveDialog({ project, onClose }: { project: Project; onClose: () => void }) {
+  const { t } = useTranslation("projects");
+  const { field, associate } = useAssociation(project);
+  return (
+    <ConfirmDialog title={t("moveTitle")} confirmLabel={t("ui:save")} onConfirm={associate} onClose={onClose}>
+      <p className="muted">{t("moveHint")}</p>
+      {field}
+    </ConfirmDialog>
+  );
+}

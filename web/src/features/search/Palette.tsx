@@ -1,0 +1,103 @@
+/** The ⌘K dialog: searches every message as the user types, and jumps to pages, projects and sessions. */
+import { Command } from "cmdk";
+import { Search } from "lucide-react";
+import { useEffect, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useNavigate } from "react-router";
+import { sessionUrl } from "../../app/urls";
+import { Dialog } from "../../ui/Dialog";
+import { Kbd } from "../../ui/Kbd";
+import { Spinner } from "../../ui/Spinner";
+import { InlineError } from "../../ui/States";
+import type { Filters } from "../filters/filters";
+import { HitSummary } from "./HitSummary";
+import styles from "./Palette.module.css";
+import { SearchFilters } from "./SearchFilters";
+import { usePlaces } from "./usePlaces";
+import { searchUrl, useSearch } from "./useSearch";
+
+const ALL_RESULTS = "all results";
+
+export function Palette({ onClose }: { onClose: () => void }) {
+  const { t } = useTranslation("search");
+  const navigate = useNavigate();
+  const [text, setText] = useState("");
+  const [filters, setFilters] = useState<Filters>({});
+  const searching = text.trim() !== "";
+  const places = usePlaces(text.trim(), filters);
+  const { query, hits, behind } = useSearch(text, filters, 20);
+  const found = searching ? hits.map((hit) => ({ hit, to: sessionUrl(hit.session_id, hit.key) })) : [];
+
+  const first = places[0]?.to ?? found[0]?.to ?? ALL_RESULTS;
+  const [selected, setSelected] = useState(first);
+  useEffect(() => setSelected(first), [first]);
+
+  function go(to: string) {
+    onClose();
+    navigate(to);
+  }
+  const showAll = () => go(searchUrl(text, filters));
+
+  return (
+    <Dialog title={t("search")} onClose={onClose} bare className={styles.palette}>
+      <Command
+        label={t("search")}
+        shouldFilter={false}
+        vimBindings={false}
+        loop
+        value={selected}
+        onValueChange={setSelected}
+        onKeyDown={(event) => {
+          if (event.key !== "Enter" || event.nativeEvent.isComposing) return;
+          // Enter from a fast typist must not open a hit for the first half of the word.
+          const outdated = behind && !places.some((place) => place.to === selected);
+          if (!(outdated || event.metaKey || event.ctrlKey)) return;
+          event.preventDefault();
+          showAll();
+        }}
+      >
+        <div className={styles.field}>
+          {searching && behind ? <Spinner size={16} /> : <Search size={16} />}
+          <Command.Input placeholder={t("placeholder")} value={text} onValueChange={setText} />
+        </div>
+        {searching && !behind && found.length === 0 && (
+          <div role="status" className={styles.note}>
+            {query.error ? <InlineError error={query.error} /> : t("none")}
+          </div>
+        )}
+        <Command.List label={t("results")} className={styles.list}>
+          {places.length > 0 && (
+            <Command.Group heading={t("goTo")}>
+              {places.map(({ to, icon, label, detail }) => (
+                <Command.Item key={to} value={to} onSelect={() => go(to)}>
+                  {icon}
+                  <span className="truncate">{label}</span>
+                  <span className={styles.detail}>{detail}</span>
+                </Command.Item>
+              ))}
+            </Command.Group>
+          )}
+          {found.length > 0 && (
+            <Command.Group heading={t("messages")}>
+              {found.map(({ hit, to }) => (
+                <Command.Item key={to} value={to} onSelect={() => go(to)}>
+                  <HitSummary hit={hit} />
+                </Command.Item>
+              ))}
+            </Command.Group>
+          )}
+          <Command.Item value={ALL_RESULTS} onSelect={showAll}>
+            <Search size={14} />
+            {t("openPage")}
+          </Command.Item>
+        </Command.List>
+      </Command>
+      <footer className={styles.footer}>
+        <SearchFilters filters={filters} onChange={(changes) => setFilters({ ...filters, ...changes })} />
+        <span className={styles.detail}>
+          {t("allResults")} <Kbd keys="$mod+Enter" />
+        </span>
+      </footer>
+    </Dialog>
+  );
+}

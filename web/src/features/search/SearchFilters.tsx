@@ -1,0 +1,25 @@
+/** The filters of a search: those of any list, and the kind of message. */
+import { MessageSquare } from "lucide-react";
+import { useTranslation } from "react-i18next";
+import { FilterBar } from "../filters/FilterBar";
+import { FilterMenu } from "../filters/FilterMenu";
+import type { FilterProps } from "../filters/filters";
+import type { Hit } from "./useSearch";
+
+const KINDS: Hit["kind"][] = ["user", "assistant", "thinking", "tool_use", "tool_result", "notice"];
+
+export function SearchFilters({ filters, onChange }: FilterProps) {
+  const { t } = useTranslation("search");
+  return (
+    <FilterBar filters={filters} onChange={onChange}>
+      <FilterMenu
+        name={t("kind")}
+        icon={MessageSquare}
+        any={t("anyKind")}
+        choices={KINDS.map((kind) => ({ value: kind, label: t(`kind-${kind}`) }))}
+        value={filters.kind}
+        onChange={(kind) => onChange({ kind })}
+      />
+    </FilterBar>
+  );
+}

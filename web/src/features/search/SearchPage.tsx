@@ -1,0 +1,81 @@
+/** All the hits of a search, at a URL that holds its text and its filters. */
+import { Search, SearchX } from "lucide-react";
+import { useMemo, useRef, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { Link, useLocation, useNavigate, useNavigationType, useSearchParams } from "react-router";
+import { PageHeader } from "../../app/PageHeader";
+import { sessionUrl } from "../../app/urls";
+import { useHotkey } from "../../ui/hotkeys";
+import { Input } from "../../ui/Input";
+import { PagedList } from "../../ui/PagedList";
+import { EmptyState, Loading } from "../../ui/States";
+import { Toolbar } from "../../ui/Toolbar";
+import { useUrlFilters } from "../filters/filters";
+import { HitSummary } from "./HitSummary";
+import { SearchFilters } from "./SearchFilters";
+import styles from "./SearchPage.module.css";
+import { searchUrl, useSearch } from "./useSearch";
+
+/** The router updates the URL too late to drive a field, so the field leads, and follows only other navigation. */
+function useSearchText() {
+  const inUrl = useSearchParams()[0].get("q") ?? "";
+  const visit = useLocation().key;
+  const typedHere = useNavigationType() === "REPLACE";
+  const [draft, setDraft] = useState({ visit, text: inUrl });
+  const text = typedHere || draft.visit === visit ? draft.text : inUrl;
+  return [text, (text: string) => setDraft({ visit, text })] as const;
+}
+
+export default function SearchPage() {
+  const { t } = useTranslation("search");
+  const navigate = useNavigate();
+  const { filters, onChange } = useUrlFilters();
+  const [text, setText] = useSearchText();
+  const { query, hits, behind } = useSearch(text, filters, 50);
+  const rows = useMemo(() => hits.map((hit) => ({ key: `${hit.session_id} ${hit.key}`, height: 62, hit })), [hits]);
+  const field = useRef<HTMLInputElement>(null);
+  const results = useRef<HTMLDivElement>(null);
+  useHotkey("/", t("editSearch"), () => field.current?.select(), { group: t("results") });
+
+  const none = behind ? <Loading /> : <EmptyState icon={SearchX} title={t("none")} description={t("noneHint")} />;
+  return (
+    <>
+      <PageHeader title={t("search")} />
+      <Toolbar>
+        <Input
+          ref={field}
+          type="search"
+          icon={Search}
+          autoFocus={!text}
+          aria-label={t("search")}
+          placeholder={t("placeholder")}
+          className={styles.field}
+          value={text}
+          onChange={({ target: { value } }) => {
+            setText(value);
+            navigate(searchUrl(value, filters), { replace: true });
+          }}
+          onKeyDown={(event) => {
+            if (event.key !== "ArrowDown" || event.nativeEvent.isComposing) return;
+            event.preventDefault();
+            results.current?.querySelector("a")?.focus();
+          }}
+        />
+        <SearchFilters filters={filters} onChange={onChange} />
+      </Toolbar>
+      <div ref={results} className={styles.results}>
+        {text.trim() ? (
+          <PagedList key={searchUrl(text, filters)} label={t("results")} query={query} rows={rows} empty={none}>
+            {({ hit }) => (
+              <Link to={sessionUrl(hit.session_id, hit.key)} className={styles.row}>
+                <HitSummary hit={hit} />
+              </Link>
+            )}
+          </PagedList>
+        ) : (
+          <EmptyState icon={Search} title={t("placeholder")} description={t("syntax")} />
+        )}
+      </div>
+    </>
+  );
+}

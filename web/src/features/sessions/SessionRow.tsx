@@ -1,0 +1,54 @@
+/** One session in a list. */
+import { Archive, Folder, GitBranch, GitFork, MessageSquare } from "lucide-react";
+import { useTranslation } from "react-i18next";
+import { Link } from "react-router";
+import { sessionUrl } from "../../app/urls";
+import { Badge } from "../../ui/Badge";
+import { formatCompact } from "../../ui/format";
+import { RelativeTime } from "../../ui/RelativeTime";
+import { SourceIcon, SourceName } from "../../ui/SourceIcon";
+import styles from "./SessionList.module.css";
+import { lastActive, type Session } from "./useSessions";
+
+export function SessionRow({ session, showProject }: { session: Session; showProject: boolean }) {
+  const { t } = useTranslation("sessions");
+  const place = showProject ? session.project_name : (session.worktree ?? session.git_branch);
+  const size = t("messages", { count: session.message_count });
+  return (
+    <Link to={sessionUrl(session.id)} className={styles.row}>
+      <SourceIcon source={session.source} size={15} />
+      <span className={styles.title}>
+        <span className="truncate" title={session.title}>
+          {session.title}
+        </span>
+        {session.live && (
+          <Badge tone="success" dot>
+            {t("running")}
+          </Badge>
+        )}
+        {session.forked_from && (
+          <Badge>
+            <GitFork size={11} /> {t("fork")}
+          </Badge>
+        )}
+        {session.source_gone && (
+          <Badge title={t("sourceGoneHint")}>
+            <Archive size={11} /> {t("sourceGone")}
+          </Badge>
+        )}
+      </span>
+      <span className={styles.detail}>
+        {place && (showProject ? <Folder size={12} /> : <GitBranch size={12} />)}
+        <span className="truncate">{place}</span>
+      </span>
+      <span className={styles.tool}>
+        <SourceName source={session.source} />
+      </span>
+      <span className={styles.detail} role="img" aria-label={size} title={size}>
+        <MessageSquare size={12} />
+        {formatCompact(session.message_count)}
+      </span>
+      <RelativeTime instant={lastActive(session)} className={styles.time} />
+    </Link>
+  );
+}

@@ -1,0 +1,54 @@
+/** A tile for each tool, and the one click that imports all that is new. */
+import { useQuery } from "@tanstack/react-query";
+import { Import, RefreshCw } from "lucide-react";
+import { useTranslation } from "react-i18next";
+import { useSources } from "../../api/sources";
+import { Button, LinkButton } from "../../ui/Button";
+import { ErrorState, Loading } from "../../ui/States";
+import { ChooseFolder } from "./ChooseFolder";
+import { useImport, useImportProgress } from "./importing";
+import styles from "./Step.module.css";
+import { isNew, scanOf } from "./scan";
+import { Tile } from "./Tile";
+import tiles from "./Tile.module.css";
+
+export function Findings({ title, onStart }: { title: string; onStart?: () => void }) {
+  const { t } = useTranslation("wizard");
+  const sources = useSources();
+  const scan = useQuery(scanOf({}));
+  const { mutate: startImport } = useImport();
+  const importing = useImportProgress() !== undefined;
+  if (sources.isError) return <ErrorState error={sources.error} onRetry={sources.refetch} />;
+  if (scan.isError) return <ErrorState error={scan.error} onRetry={scan.refetch} />;
+  if (sources.isPending) return <Loading />;
+
+  const sessions = scan.data?.flatMap((project) => project.sessions) ?? [];
+  const count = sessions.filter(isNew).length;
+  function importNew() {
+    startImport({ newOnly: true });
+    onStart?.();
+  }
+  return (
+    <>
+      <h2>{title}</h2>
+      <p className={styles.lead}>{t("why")}</p>
+      <div className={tiles.tiles}>
+        {sources.data.map((source) => (
+          <Tile key={source.key} source={source} found={scan.data?.filter((found) => found.source === source.key)} />
+        ))}
+      </div>
+      <div className={styles.actions}>
+        {count > 0 && (
+          <Button variant="primary" icon={Import} busy={importing} onClick={importNew}>
+            {count === sessions.length ? t("importEverything") : t("importNew", { count })}
+          </Button>
+        )}
+        {sessions.length > 0 && <LinkButton to="/import/sessions">{t("chooseSessions")}</LinkButton>}
+        <ChooseFolder />
+        <Button variant="ghost" icon={RefreshCw} busy={scan.isFetching} onClick={() => scan.refetch()}>
+          {t("rescan")}
+        </Button>
+      </div>
+    </>
+  );
+}

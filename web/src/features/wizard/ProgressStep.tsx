@@ -1,0 +1,48 @@
+/** The wizard's last step: the import as it runs, and then what it did. */
+import { Import } from "lucide-react";
+import { useTranslation } from "react-i18next";
+import { LinkButton } from "../../ui/Button";
+import { EmptyState, ErrorState } from "../../ui/States";
+import { ImportProgress } from "./ImportStatus";
+import { useImport, useImportProgress, useLastImport } from "./importing";
+import { Outcome } from "./Outcome";
+import { Step } from "./Step";
+import styles from "./Step.module.css";
+
+export default function ProgressStep() {
+  return (
+    <>
+      <Step current="progress" />
+      <div className={styles.body}>
+        <Story />
+      </div>
+    </>
+  );
+}
+
+function Story() {
+  const { t } = useTranslation("wizard");
+  const importing = useImportProgress() !== undefined;
+  const last = useLastImport();
+  const { mutate: startImport } = useImport();
+  if (importing) {
+    return (
+      <>
+        <h2>{t("importing")}</h2>
+        <p className={styles.lead}>{t("readMeanwhileHint")}</p>
+        <ImportProgress />
+        <div className={styles.actions}>
+          <LinkButton to="/">{t("readMeanwhile")}</LinkButton>
+        </div>
+      </>
+    );
+  }
+  if (last?.error) return <ErrorState error={last.error} onRetry={() => startImport(last.request)} />;
+  if (last?.summary) return <Outcome summary={last.summary} />;
+  return (
+    <EmptyState icon={Import} title={t("idle")}>
+      <LinkButton to="/">{t("viewSessions")}</LinkButton>
+      <LinkButton to="/import">{t("importMore")}</LinkButton>
+    </EmptyState>
+  );
+}

@@ -1,0 +1,68 @@
+/** Starts imports, and follows whichever import or sync the server is running. */
+import { useIsMutating, useMutation, useMutationState, useQuery } from "@tanstack/react-query";
+import { useEffect, useRef } from "react";
+import { useTranslation } from "react-i18next";
+import { useNavigate } from "react-router";
+import { answer, api, queryClient, refresh, type Schemas } from "../../api/client";
+import { toastError } from "../../ui/toast";
+import { type Summary, useSummaryToast } from "./summary";
+
+type ImportRequest = Schemas["ImportRequest"];
+
+export const PROGRESS_URL = "/import/progress";
+const IMPORT = { mutationKey: ["import"] };
+const PROGRESS = { queryKey: ["progress"], queryFn: () => answer(api.GET("/api/import/progress")) };
+
+/** An import goes on, and is reported, when the page that started it has been left. */
+export function useImport() {
+  const { t } = useTranslation("wizard");
+  const navigate = useNavigate();
+  const toastSummary = useSummaryToast();
+  const details = { label: t("details"), onClick: () => navigate(PROGRESS_URL) };
+  return useMutation({
+    ...IMPORT,
+    gcTime: Number.POSITIVE_INFINITY,
+    mutationFn: (body: ImportRequest) => answer(api.POST("/api/import", { body })),
+    onSuccess: (summary) => location.pathname !== PROGRESS_URL && toastSummary(summary, details),
+    onError: (error) => location.pathname !== PROGRESS_URL && toastError(error),
+    onSettled: refresh,
+  });
+}
+
+/** The last import that this tab started. */
+export function useLastImport() {
+  const imports = useMutationState({
+    filters: IMPORT,
+    select: ({ state }) => ({
+      request: state.variables as ImportRequest,
+      summary: state.data as Summary | undefined,
+      error: state.error,
+    }),
+  });
+  return imports.at(-1);
+}
+
+/** How far the server has come, or nothing while it is idle. */
+export function useImportProgress() {
+  const asked = useIsMutating(IMPORT) > 0;
+  const { data, isError } = useQuery({ ...PROGRESS, enabled: false });
+  if (data?.running && !isError) return data;
+  return asked ? { running: true, done: 0, total: 0, done_bytes: 0, total_bytes: 0 } : undefined;
+}
+
+/** Polls the progress for the whole app, and brings sessions into view as they arrive. Used once, by the frame. */
+export function useImportWatch() {
+  const importing = useImportProgress() !== undefined;
+  const query = useQuery({ ...PROGRESS, refetchInterval: importing ? 500 : 5_000 });
+  const done = query.data?.running ? query.data.done : undefined;
+  const before = useRef(done);
+  useEffect(() => {
+    if (done === before.current) return;
+    before.current = done;
+    if (done === undefined) return refresh();
+    for (const list of ["sessions", "projects"]) {
+      queryClient.invalidateQueries({ queryKey: [list] }, { cancelRefetch: false });
+    }
+  }, [done]);
+  return query;
+}

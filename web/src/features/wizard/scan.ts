@@ -1,0 +1,38 @@
+/** What the tools have on disk. */
+import { queryOptions, useQuery } from "@tanstack/react-query";
+import { answer, api, type Schemas } from "../../api/client";
+import { withoutBlanks } from "../filters/filters";
+
+export type FoundProject = Schemas["ScannedProject"];
+export type FoundSession = Schemas["ScannedSession"];
+
+/** One tool's logs or all of them, in the usual places or in `dir`. */
+export interface Scope {
+  source?: string;
+  dir?: string;
+}
+
+export function scanOf(scope: Scope) {
+  return queryOptions({
+    queryKey: ["scan", scope],
+    queryFn: async () => Object.values(await answer(api.GET("/api/scan", { params: { query: scope } }))).flat(),
+    refetchOnWindowFocus: false,
+  });
+}
+
+export function useNewSessions() {
+  return useQuery({
+    queryKey: ["scan", "new"],
+    queryFn: () => answer(api.GET("/api/scan/new")),
+    staleTime: 20_000,
+    refetchInterval: 60_000,
+  });
+}
+
+export function isNew(session: FoundSession) {
+  return !session.imported && !session.removed;
+}
+
+export function scopeUrl(scope: Scope) {
+  return `/import/sessions?${withoutBlanks({ ...scope })}`;
+}
