@@ -1,1 +1,47 @@
-"""The command line."""
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import importlib
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from chronicle.cli import commands
+from chronicle.errors import ChronicleError, ConflictError, InvalidError, NotFoundError
+
+EXIT_CODES = {InvalidError: 2, NotFoundError: 3, ConflictError: 4}
+
+app = typer.Typer(
+    help="A local time machine for AI coding sessions. With no command, it serves the app and opens it.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+
+
+@app.callback(invoke_without_command=True)
+def start(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    if version:
+        from importlib import metadata
+
+        print(f"chronicle {metadata.version('chronicle-sessions')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        from chronicle.cli.commands.serve import serve
+
+        serve()
+
+
+def main() -> None:
+    try:
+        app(prog_name="chronicle")
+    except ChronicleError as error:
+        from chronicle.cli.terminal import printable
+
+        print(f"chronicle: {printable(str(error))}", file=sys.stderr)
+        sys.exit(EXIT_CODES.get(type(error), 1))

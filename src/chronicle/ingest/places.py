@@ -49,6 +49,13 @@ def associate(archive: Archive, project_id: int, path: str) -> int:
         return projects.move(archive, project_id, folder)
 
 
+def project_holding(archive: Archive, folder: Path) -> int | None:
+    """The project of this folder, or of the nearest one above it that has any."""
+    known = projects.folders(archive)
+    above = paths.ancestors(place_at(paths.normalize(str(folder.absolute()))).folder)
+    return next((known[each][0] for each in above if each in known), None)
+
+
 def folders_by_key(source: Source, known: Sequence[str]) -> dict[str, str]:
     return {key: folder for folder in known for key in source.folder_keys(folder)}
 

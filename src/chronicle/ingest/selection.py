@@ -1,5 +1,6 @@
 """Sets what is on disk beside what is in the archive: which sessions are imported, removed or due, and where."""
 
+import os
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
@@ -7,6 +8,7 @@ from chronicle import paths
 from chronicle.errors import InvalidError, NotFoundError
 from chronicle.ingest.catalog import Catalog, Found
 from chronicle.ingest.places import folders_by_key, place_at, place_of
+from chronicle.model.naming import project_name
 from chronicle.sources.base import Source
 from chronicle.store import ledger, links, projects, removal
 from chronicle.store.archive import Archive
@@ -38,6 +40,16 @@ class Selection:
         if any(each.identity in self._removed for each in line):
             return True
         return bool(self._removed_folders) and self.project_key(line[-1]) in self._removed_folders
+
+    def restore(self, sessions: list[Found]) -> None:
+        """The user asked for these, so they no longer count as removed."""
+        if removed := [found for found in sessions if self.is_removed(found)]:
+            with self._archive.writing():
+                removal.allow_again(
+                    self._archive, [found.identity for found in removed], set(map(self.project_key, removed))
+                )
+            self._removed = removal.removed_sessions(self._archive)
+            self._removed_folders = removal.removed_folders(self._archive)
 
     def is_due(self, found: Found, *, full: bool, retry: bool) -> bool:
         entry = self.entries.get(found.identity)
@@ -74,6 +86,16 @@ class Selection:
             if len(matches) > 1:
                 raise InvalidError(f"Several sessions start with {id!r}: {', '.join(matches[:5])}.")
             chosen.update(by_id[matches[0]])
+        return chosen
+
+    def in_project(self, sessions: list[Found], name: str) -> list[Found]:
+        """Those of the project with this name, key or folder."""
+        folder = place_at(paths.normalize(os.path.abspath(name))).folder
+        chosen = [
+            found for found in sessions if name in (key := self.project_key(found), project_name(key)) or key == folder
+        ]
+        if not chosen:
+            raise NotFoundError(f"No log belongs to a project {name!r}. `chronicle scan` lists them.")
         return chosen
 
     def _folder_of(self, found: Found) -> str:

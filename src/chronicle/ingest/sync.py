@@ -1,7 +1,7 @@
 """Import and sync: each chooses sessions from a survey, and reads those that changed."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
 from chronicle.ingest.catalog import Found, survey
@@ -12,7 +12,7 @@ from chronicle.model.rows import Report
 from chronicle.sources.base import Source
 from chronicle.sources.registry import all_sources, source_named
 from chronicle.sources.snapshot import keep_snapshots
-from chronicle.store import ledger, projects, removal
+from chronicle.store import ledger, projects
 from chronicle.store.archive import Archive
 from chronicle.store.sessions import descendants
 
@@ -24,34 +24,23 @@ def import_sessions(
     sources: Sequence[Source],
     *,
     ids: Collection[str] | None = None,
-    project_keys: Collection[str] | None = None,
+    project: str | None = None,
     folder: Path | None = None,
+    restore: bool = True,
     run: Run | None = None,
 ) -> Summary:
-    """What the user asked for by name, or all that these sources have. It brings back what they removed."""
+    """The sessions that the user named, or all that these sources have. `restore` includes those they removed."""
 
     def choose(selection: Selection) -> list[Found]:
         chosen = list(selection.catalog.sessions.values()) if ids is None else selection.under(selection.named(ids))
-        if project_keys is not None:
-            chosen = [found for found in chosen if selection.project_key(found) in project_keys]
-        if removed := [found for found in chosen if selection.is_removed(found)]:
-            with archive.writing():
-                removal.allow_again(
-                    archive, [found.identity for found in removed], set(map(selection.project_key, removed))
-                )
+        chosen = selection.in_project(chosen, project) if project else chosen
+        if restore:
+            selection.restore(chosen)
         for source in {found.identity.source for found in chosen} if folder else ():
             ledger.remember_folder(archive, source, str(folder))
         return chosen
 
-    everything = ids is None and project_keys is None
-    return _run(archive, sources, choose, run, folder=folder, everything=everything, asked_for=True)
-
-
-def import_selection(
-    archive: Archive, ids_by_source: Mapping[str, Collection[str]], folder: Path | None = None, run: Run | None = None
-) -> Summary:
-    ids = {id for each in ids_by_source.values() for id in each}
-    return import_sessions(archive, list(map(source_named, ids_by_source)), ids=ids, folder=folder, run=run)
+    return _run(archive, sources, choose, run, folder=folder, everything=ids is None and not project, retry=True)
 
 
 def sync_all(archive: Archive, sources: Sequence[Source] | None = None, run: Run | None = None) -> Summary:
@@ -108,7 +97,6 @@ def _run(
     *,
     folder: Path | None = None,
     everything: bool = False,
-    asked_for: bool = False,
     retry: bool = False,
 ) -> Summary:
     run, summary = run or Run(), Summary()
@@ -116,8 +104,8 @@ def _run(
         selection = Selection(archive, sources, survey(archive, sources, folder, again=run.full))
         if not folder:
             note_sightings(archive, selection)
-        chosen = [found for found in choose(selection) if asked_for or not selection.is_removed(found)]
-        due = [found for found in chosen if selection.is_due(found, full=run.full, retry=retry or asked_for)]
+        chosen = [found for found in choose(selection) if not selection.is_removed(found)]
+        due = [found for found in chosen if selection.is_due(found, full=run.full, retry=retry)]
         summary.unchanged = len(chosen) - len(due)
         unreadable: list[Report] = selection.catalog.problems if everything else []
         summary.failed = len(unreadable)

@@ -37,6 +37,11 @@ def source_named(key: str) -> Source:
     return all_sources()[key]
 
 
+def sources_named(key: str | None) -> list[Source]:
+    """That one, or all."""
+    return [source_named(key)] if key else list(all_sources().values())
+
+
 def folders_of(source: Source, settings: Settings) -> list[Path]:
     """The tool's usual places, and those that `config.toml` adds."""
     added = settings.sources[source.key].folders if source.key in settings.sources else ()

@@ -62,7 +62,8 @@ def families_of(archive: Archive, pks: Collection[int]) -> list[int]:
 
 def members(archive: Archive, family: int) -> list[Member]:
     def held(table: str, order: str, pk: int) -> list[Copy]:
-        sql = f"SELECT {', '.join(Copy._fields)} FROM {table} WHERE session = ? AND fingerprint IS NOT NULL ORDER BY {order}"
+        sql = f"""SELECT {", ".join(Copy._fields)} FROM {table}
+            WHERE session = ? AND fingerprint IS NOT NULL ORDER BY {order}"""
         return list(map(Copy._make, archive.execute(sql, (pk,))))
 
     sql = "SELECT pk, id, native_id, said_forked_from, opened_at FROM sessions WHERE family = ? AND visible"

@@ -6,6 +6,7 @@ from typing import TypeVar
 import msgspec
 
 from chronicle.errors import InvalidError
+from chronicle.model.rows import Item, Page
 
 Place = TypeVar("Place", bound=tuple[object, ...])
 
@@ -24,3 +25,9 @@ def decode(cursor: str, shape: type[Place]) -> Place:
     except (ValueError, msgspec.MsgspecError):
         raise InvalidError("That cursor is not one that this list gave out. Start again without it.") from None
     return place
+
+
+def page_of(items: list[Item], limit: int, cursor: str | None) -> Page[Item]:
+    """For a list that is short enough to make whole."""
+    start = max(decode(cursor, tuple[int])[0], 0) if cursor else 0
+    return Page(items[start : start + limit], encode((start + limit,)) if start + limit < len(items) else None)

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from chronicle.model.rows import Message
+from chronicle.model.rows import Message, Page
+from chronicle.store import cursors
 from chronicle.store.archive import Archive, listed
 from chronicle.store.packing import unpack, unpack_body
 
 COLUMNS = """key, seq, ts, kind, notice, tool_name, tool_kind, tool_use_id, uuid, model,
     is_error, exit_code, inherited, undone, missing, images, body"""
 CHUNK = 200
+PAGE_CHARACTERS = 16 << 20
 
 
 def message_of(row: Any) -> Message:
@@ -46,6 +48,17 @@ def messages(archive: Archive, session: int, start: int = 0, last: int | None = 
     while rows := archive.rows(sql, (session, start, (1 << 62) if last is None else last)):
         yield from map(message_of, rows)
         start = rows[-1][1] + 1
+
+
+def page_of_messages(archive: Archive, session: int, start: int, limit: int, cursor: str | None) -> Page[Message]:
+    items: list[Message] = []
+    size = 0
+    for message in messages(archive, session, cursors.decode(cursor, tuple[int])[0] if cursor else start):
+        if len(items) == limit or size > PAGE_CHARACTERS:
+            return Page(items, cursors.encode((message.seq,)))
+        items.append(message)
+        size += len(message.text or "") + len(message.tool_input or "")
+    return Page(items, None)
 
 
 def messages_by_key(archive: Archive, session: int, keys: Iterable[str]) -> dict[str, Message]:

@@ -35,8 +35,7 @@ class IndexWriter:
         self._dropped: defaultdict[int, set[int]] = defaultdict(set)
 
     def add(self, month: int, event_id: int, kind: Kind, terms: bytes) -> None:
-        if terms:
-            self._added[month][document_id(event_id, kind)] = terms
+        self._added[month][document_id(event_id, kind)] = terms
 
     def drop(self, month: int, event_id: int, kind: Kind) -> None:
         self._added[month].pop(document_id(event_id, kind), None)

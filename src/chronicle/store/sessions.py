@@ -71,6 +71,14 @@ def pk_of(archive: Archive, session_id: str) -> int:
     return int(found[0][0])
 
 
+def short_id(archive: Archive, session_id: str) -> str:
+    """A start of the id that is unique now, and long enough to stay so for a while."""
+    sql = """SELECT (SELECT max(id) FROM sessions WHERE id < ?1), (SELECT min(id) FROM sessions WHERE id > ?1)"""
+    neighbours = archive.row(sql, (session_id,))
+    shared = [len(os.path.commonprefix([session_id, other or ""])) for other in neighbours]  # noqa: RUF071
+    return session_id[: max(8, max(shared) + 2)]
+
+
 def session(archive: Archive, pk: int) -> Session:
     if not (found := sessions_by_pk(archive, [pk])):
         raise NotFoundError("That session is no longer in the archive.")
@@ -118,6 +126,10 @@ def descendants(archive: Archive, pks: Collection[int]) -> list[int]:
             UNION SELECT s.pk FROM sessions s JOIN tree ON s.host = tree.pk)
         SELECT pk FROM tree"""
     return archive.column(sql, (listed(pks),))
+
+
+def has_missing(archive: Archive, pk: int) -> bool:
+    return bool(archive.value("SELECT 1 FROM events WHERE session = ? AND missing LIMIT 1", (pk,)))
 
 
 def rename(archive: Archive, pk: int, name: str | None) -> None:

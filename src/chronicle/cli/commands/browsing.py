@@ -1,0 +1,162 @@
+"""`sessions`, `projects`, `show` and `search`."""
+
+from typing import Annotated, get_args
+
+import typer
+
+from chronicle.cli.options import (
+    LARGEST,
+    Json,
+    Limit,
+    ProjectName,
+    SessionId,
+    Since,
+    SourceKey,
+    Until,
+    opened_archive,
+    project_id,
+    source_key,
+)
+from chronicle.errors import InvalidError
+
+PANEL = "Read"
+
+Cursor = Annotated[str | None, typer.Option(help="Go on from the `next` of an earlier --json answer.")]
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=PANEL)
+def sessions(
+    source: SourceKey = None,
+    project: ProjectName = None,
+    since: Since = None,
+    until: Until = None,
+    children: Annotated[bool, typer.Option("--children", help="List subagents too.")] = False,
+    limit: Limit = 50,
+    cursor: Cursor = None,
+    as_json: Json = False,
+) -> None:
+    """List sessions: running ones first, then the latest."""
+    from chronicle.cli.terminal import local_time, print_json, print_table, say
+    from chronicle.ingest.activity import recent_sessions
+    from chronicle.model.naming import one_line
+    from chronicle.model.time import period
+    from chronicle.store.sessions import SessionFilter, short_id
+
+    with opened_archive() as archive:
+        where = source_key(source), project_id(archive, project), *period(since, until)
+        page = recent_sessions(archive, SessionFilter(*where, children=children, orphans=True), limit, cursor)
+        rows = [
+            (
+                short_id(archive, s.id),
+                s.source,
+                one_line(s.project_name, 24),
+                "live" * s.live or local_time(s.ended_at),
+                s.message_count,
+                s.title,
+            )
+            for s in page.items
+        ]
+    if as_json:
+        print_json(page)
+    elif rows:
+        print_table(["ID", "Source", "Project", "Active", "Messages", "Title"], rows, flexible="Title")
+        if page.next:
+            say("There are more. Raise --limit, or filter.", "dim")
+    else:
+        say("No sessions match." if any(where) else "No sessions yet. Run `chronicle import --all`.")
+
+
+@app.command(rich_help_panel=PANEL)
+def projects(as_json: Json = False) -> None:
+    """List the projects in the archive."""
+    from chronicle.cli.terminal import local_time, print_json, print_table
+    from chronicle.model.rows import Page
+    from chronicle.store.projects import list_projects
+
+    with opened_archive() as archive:
+        found = list_projects(archive)
+    if as_json:
+        print_json(Page(found, None))
+        return
+    rows = [
+        (str(p.id), p.name, p.session_count, local_time(p.last_active_at), p.path or "needs association") for p in found
+    ]
+    print_table(["ID", "Name", "Sessions", "Active", "Folder"], rows, flexible="Folder")
+
+
+@app.command(rich_help_panel=PANEL)
+def show(
+    id: SessionId,
+    start: Annotated[int, typer.Option("--from", min=0, max=LARGEST, help="The first message, by its number.")] = 0,
+    last: Annotated[int | None, typer.Option("--to", min=0, max=LARGEST, help="The last message.")] = None,
+    whole: Annotated[bool, typer.Option("--full", help="Fold nothing: all output, and inherited history.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Print a session."""
+    from chronicle.cli.terminal import counted, local_time, print_json, say
+    from chronicle.cli.transcript import print_message
+    from chronicle.ingest.activity import current_session
+    from chronicle.store.events import messages
+    from chronicle.store.sessions import pk_of
+
+    with opened_archive() as archive:
+        session = current_session(archive, pk := pk_of(archive, id))
+        if as_json:
+            print_json({"session": session, "messages": list(messages(archive, pk, start, last))})
+            return
+        say(session.title, "bold")
+        facts = session.id, session.source, session.cwd or session.project_name, local_time(session.started_at)
+        say(
+            " · ".join([*facts, counted(session.message_count, "message"), *["source gone"] * session.source_gone]),
+            "dim",
+        )
+        if session.forked_from:
+            say(f"Forked from {session.forked_from}" + ("" if whole else "; --full shows inherited history."), "dim")
+        say()
+        for message in messages(archive, pk, start, last):
+            if whole or not message.inherited:
+                print_message(message, whole=whole)
+
+
+@app.command(rich_help_panel=PANEL, context_settings={"ignore_unknown_options": True})
+def search(
+    words: Annotated[list[str], typer.Argument(metavar="QUERY...", help='Words, "phrases" and prefixes*.')],
+    source: SourceKey = None,
+    project: ProjectName = None,
+    kind: Annotated[
+        list[str] | None, typer.Option(help="Only user, assistant, thinking, tool_use, tool_result or notice.")
+    ] = None,
+    since: Since = None,
+    until: Until = None,
+    limit: Limit = 20,
+    cursor: Cursor = None,
+    as_json: Json = False,
+) -> None:
+    """Search prompts, replies, thinking, commands and tool output."""
+    from chronicle.cli.terminal import console, local_time, print_json, say, styled
+    from chronicle.model.events import Kind
+    from chronicle.model.time import period
+    from chronicle.store.search import SearchFilter, search
+    from chronicle.store.sessions import short_id
+
+    kinds = tuple(each for each in get_args(Kind) if each in (kind or ()))
+    if unknown := set(kind or ()) - set(kinds):
+        raise InvalidError(f"There is no kind {unknown.pop()!r}. The kinds are {', '.join(get_args(Kind))}.")
+    with opened_archive() as archive:
+        only = SearchFilter(source_key(source), project_id(archive, project), *period(since, until), kinds=kinds)
+        page = search(archive, " ".join(words), only, limit, cursor)
+        if as_json:
+            print_json(page)
+            return
+        for hit in page.items:
+            place = f"{short_id(archive, hit.session_id)} #{hit.seq}"
+            about = "  ".join([hit.tool_name or hit.kind, local_time(hit.ts), hit.project_name, hit.title])
+            console().print(styled(place, "bold cyan"), styled(about, "dim"), no_wrap=True, overflow="ellipsis")
+            snippet = styled(hit.snippet)
+            for span in hit.highlights:
+                snippet.stylize("bold yellow", *span)
+            console().print(" ", snippet, end="\n\n")
+    if page.next or not page.items:
+        say("There are more. Raise --limit, or filter." if page.next else "Nothing found.", "dim")

@@ -1,0 +1,101 @@
+"""`scan`, `import` and `sync`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chronicle.cli.options import Json, ProjectName, SourceKey, opened_archive, project_id
+from chronicle.errors import InvalidError
+
+PANEL = "Import"
+
+Folder = Annotated[Path | None, typer.Option("--dir", help="Look in this folder in place of the usual ones.")]
+Full = Annotated[bool, typer.Option("--full", help="Read every log again from its start.")]
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=PANEL)
+def scan(
+    source: SourceKey = None,
+    folder: Folder = None,
+    sessions: Annotated[bool, typer.Option("--sessions", help="List each session.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List the projects and sessions that the tools have logged."""
+    from chronicle.cli.terminal import local_time, print_json, print_table, say
+    from chronicle.ingest.catalog import chosen_folder
+    from chronicle.ingest.scan import scan
+    from chronicle.sources.registry import sources_named
+
+    with opened_archive() as archive:
+        found = scan(archive, sources_named(source), chosen_folder(folder) if folder else None)
+    projects = [project for each in found.values() for project in each]
+    if as_json:
+        print_json(found)
+    elif not projects:
+        say("No logs found. `chronicle doctor` shows where Chronicle looked.")
+    elif sessions:
+        rows = [
+            (s.id, p.source, p.name, local_time(s.modified_at), s.message_estimate, "yes" * s.imported or "no", s.label)
+            for p in projects
+            for s in p.sessions
+        ]
+        print_table(["ID", "Source", "Project", "Written", "~Messages", "Imported", "Title"], rows, flexible="Title")
+    else:
+        totals = [
+            (p.source, p.session_count, sum(s.imported for s in p.sessions), p.message_estimate, p.key)
+            for p in projects
+        ]
+        print_table(["Source", "Sessions", "Imported", "~Messages", "Project"], totals, flexible="Project")
+
+
+@app.command("import", rich_help_panel=PANEL)
+def import_(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Sessions, as `scan` lists them.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Import all sessions.")] = False,
+    source: SourceKey = None,
+    project: Annotated[str | None, typer.Option(help="Only this project: its name or folder.")] = None,
+    folder: Folder = None,
+    full: Full = False,
+    as_json: Json = False,
+) -> None:
+    """Import sessions into the archive. Importing again changes nothing."""
+    from chronicle.cli.reports import print_summary, watched_run
+    from chronicle.ingest.catalog import chosen_folder
+    from chronicle.ingest.sync import import_sessions
+    from chronicle.sources.registry import sources_named
+
+    if not (ids or everything or source or project or folder):
+        raise InvalidError("Say what to import: --all, or session ids, --source, --project or --dir.")
+    chosen = chosen_folder(folder) if folder else None
+    with opened_archive() as archive, watched_run(full=full) as run:
+        summary = import_sessions(
+            archive, sources_named(source), ids=ids or None, project=project, folder=chosen, run=run
+        )
+    print_summary(summary, as_json)
+    raise typer.Exit(bool(summary.failed) and not (summary.imported or summary.updated or summary.unchanged))
+
+
+@app.command(rich_help_panel=PANEL)
+def sync(
+    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only this session and its subagents.")] = None,
+    project: ProjectName = None,
+    full: Full = False,
+    as_json: Json = False,
+) -> None:
+    """Read what is new or has changed. What you removed stays removed."""
+    from chronicle.cli.reports import print_summary, watched_run
+    from chronicle.ingest.sync import sync_all, sync_projects, sync_session
+    from chronicle.store.sessions import pk_of
+
+    with opened_archive() as archive, watched_run(full=full) as run:
+        if id is not None:
+            summary = sync_session(archive, pk_of(archive, id), run)
+        elif chosen := project_id(archive, project):
+            summary = sync_projects(archive, [chosen], run)
+        else:
+            summary = sync_all(archive, run=run)
+    print_summary(summary, as_json)
+    raise typer.Exit(bool(id and summary.failed))

@@ -1,0 +1,59 @@
+"""`doctor` and `backup`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chronicle.cli.options import Json, opened_archive
+
+PANEL = "Upkeep"
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=PANEL)
+def doctor(
+    rebuild_index: Annotated[bool, typer.Option("--rebuild-index", help="Make the search index anew first.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Check the archive, and show where each source looked and what it could not read."""
+    from rich.filesize import decimal
+
+    from chronicle.cli.reports import print_problems
+    from chronicle.cli.terminal import counted, print_json, say
+    from chronicle.ingest.checkup import check_up
+    from chronicle.store import search_index
+
+    with opened_archive() as archive:
+        rebuilt = search_index.rebuild(archive) if rebuild_index else None
+        checkup = check_up(archive)
+    if as_json:
+        print_json(checkup)
+        raise typer.Exit(bool(checkup.faults))
+    if rebuilt is not None:
+        say(f"The search index was rebuilt from {counted(rebuilt, 'event')}.")
+    say(f"Archive: {checkup.archive}, {decimal(checkup.size)}, {'damaged' if checkup.faults else 'sound'}", "bold")
+    if checkup.faults:
+        say("".join(f"  {fault}\n" for fault in checkup.faults), "red")
+        say("--rebuild-index mends a search index. For anything else, put a backup in the archive's place.")
+        raise typer.Exit(1)
+    for source in checkup.sources:
+        found = f"{counted(source.logs, 'log')}, {counted(source.sessions, 'session')}, {source.imported:,} imported"
+        say(f"\n{source.label} ({source.key}): {found}", "bold")
+        for folder, exists in source.folders.items():
+            say(f"  {folder}{'' if exists else ' (not there)'}", "" if exists else "dim")
+        print_problems(source.problems, len(source.problems), "  ")
+        if unknown := ", ".join(f"{name} ({count:,})" for name, count in source.unknown_records.items()):
+            say(f"  Unknown record types, kept raw: {unknown}")
+
+
+@app.command(rich_help_panel=PANEL)
+def backup(file: Annotated[Path, typer.Argument(help="The new file to write.")]) -> None:
+    """Write a consistent copy of the archive, even while Chronicle is running."""
+    from chronicle.cli.terminal import say
+    from chronicle.store.health import back_up
+
+    with opened_archive() as archive:
+        back_up(archive, file.absolute())
+    say(f"Backed up to {file}.")

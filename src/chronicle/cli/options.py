@@ -1,0 +1,49 @@
+"""Arguments and options that several commands share, and the archive that they open."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from chronicle.store.archive import Archive
+
+LARGEST = 1 << 53
+
+SessionId = Annotated[str, typer.Argument(metavar="ID", help="A session's id, or a unique start of it.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+SourceKey = Annotated[str | None, typer.Option("--source", help="Only this tool, such as claude-code or codex.")]
+ProjectName = Annotated[str | None, typer.Option("--project", help="Only this project: its name, id or folder.")]
+Since = Annotated[str | None, typer.Option(help="From this date or time on, like 2026-01-31.")]
+Until = Annotated[str | None, typer.Option(help="Up to this time, or to the end of this date.")]
+Limit = Annotated[int, typer.Option("--limit", "-n", min=1, max=LARGEST, help="The most to list.")]
+
+
+@contextmanager
+def opened_archive() -> Iterator["Archive"]:
+    from chronicle.store.archive import Archive, DatabaseError, explain
+
+    with closing(Archive()) as archive:
+        try:
+            yield archive
+        except DatabaseError as error:
+            raise explain(error, archive.path) from error
+
+
+def project_id(archive: "Archive", name: str | None) -> int | None:
+    """The project that `--project` names. A folder, such as `.`, stands for the project that holds it."""
+    from chronicle.ingest.places import project_holding
+    from chronicle.store.projects import project_called
+
+    if name is None:
+        return None
+    is_folder = name in (".", "..") or (Path(name).name != name and Path(name).is_dir())
+    return (project_holding(archive, Path(name)) if is_folder else None) or project_called(archive, name).id
+
+
+def source_key(key: str | None) -> str | None:
+    from chronicle.sources.registry import source_named
+
+    return source_named(key).key if key else None

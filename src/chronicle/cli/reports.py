@@ -1,0 +1,61 @@
+"""Shows an import's progress, and prints its summary and problems."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from chronicle.cli.terminal import console, counted, print_json, say
+from chronicle.ingest.pipeline import Run
+from chronicle.ingest.summary import Summary
+from chronicle.model.rows import Report
+from chronicle.sources.snapshot import remove_stale_snapshots
+
+
+@contextmanager
+def watched_run(*, full: bool = False) -> Iterator[Run]:
+    """With a progress bar, where there is a terminal to draw it on."""
+    remove_stale_snapshots()
+    run = Run(full)
+    if not sys.stderr.isatty():
+        yield run
+        return
+    from rich.live import Live
+    from rich.progress import Progress
+
+    bar = Progress(console=console(stderr=True))
+    task = bar.add_task("Looking for logs", total=None)
+
+    def drawn() -> Progress:
+        if (now := run.progress).total:
+            label = f"{now.done:,} of {counted(now.total, 'session')}"
+            bar.update(task, description=label, completed=now.done_bytes + now.done, total=now.total_bytes + now.total)
+        return bar
+
+    with Live(get_renderable=drawn, console=bar.console, transient=True, refresh_per_second=5):
+        yield run
+
+
+def print_summary(summary: Summary, as_json: bool) -> None:
+    if as_json:
+        print_json(summary)
+        return
+    failed = f", {summary.failed:,} failed" if summary.failed else ""
+    say(
+        f"{counted(summary.imported, 'session')} imported, {summary.updated:,} updated, "
+        f"{summary.unchanged:,} unchanged{failed}. {counted(summary.events, 'event')} added."
+    )
+    print_problems(summary.problems, summary.problem_count)
+    if summary.unknown_records:
+        say(
+            f"{counted(summary.unknown_records, 'record')} of unknown types kept. `chronicle doctor` names them.", "dim"
+        )
+
+
+def print_problems(problems: Iterable[Report], count: int, indent: str = "") -> None:
+    if count:
+        say(f"{indent}{counted(count, 'problem')}:", "yellow")
+    for problem in problems:
+        count -= 1
+        say(f"{indent}  {problem.file}{f':{problem.line}' if problem.line else ''}: {problem.cause}")
+    if count > 0:
+        say(f"{indent}  and {count:,} more, which `chronicle doctor` lists.")

@@ -1,0 +1,38 @@
+"""Prints messages as a conversation."""
+
+import textwrap
+
+from chronicle.cli.terminal import local_time, say
+from chronicle.model.rows import Message
+
+FOLDED_LINES, FOLDED_CHARACTERS = 8, 1200
+
+_STYLES = {"user": "bold cyan", "assistant": "bold green", "tool_use": "yellow", "notice": "magenta"}
+
+
+def print_message(message: Message, *, whole: bool = False) -> None:
+    """Unless `whole`, only what was said is printed in full."""
+    marks = [name for name in ("inherited", "undone", "missing") if getattr(message, name)]
+    marks += [f"{len(message.images)} image(s)"] * bool(message.images)
+    heading = "  ".join(filter(None, [f"#{message.seq}", _speaker(message), local_time(message.ts), *marks]))
+    say(heading, "bold red" if message.is_error else _STYLES.get(message.kind, "dim"))
+    said = message.kind in ("user", "assistant")
+    text = message.text or (None if whole else message.tool_target) or message.tool_input or ""
+    say(textwrap.indent(text.strip("\n") if whole or said else _folded(text), "  ") + "\n", "" if said else "dim")
+
+
+def _speaker(message: Message) -> str:
+    match message.kind:
+        case "tool_use":
+            return message.tool_name or "tool"
+        case "tool_result" if message.is_error:
+            return f"failed (exit {message.exit_code})" if message.exit_code else "failed"
+        case "tool_result":
+            return "result"
+    return message.notice or message.kind
+
+
+def _folded(text: str) -> str:
+    text = text.strip("\n")
+    shown = "\n".join(text[:FOLDED_CHARACTERS].split("\n")[:FOLDED_LINES])
+    return text if shown == text else f"{shown}\n… {len(text) - len(shown):,} more characters"

@@ -1,0 +1,54 @@
+"""What `doctor` shows: where each source looked, what it found, and what it could not read."""
+
+import msgspec
+
+from chronicle.ingest.catalog import places_to_look, survey
+from chronicle.ingest.selection import Selection
+from chronicle.model.rows import Report
+from chronicle.sources.base import Source
+from chronicle.sources.registry import all_sources
+from chronicle.sources.snapshot import keep_snapshots
+from chronicle.store import health, problems
+from chronicle.store.archive import Archive
+
+
+class SourceCheckup(msgspec.Struct):
+    key: str
+    label: str
+    folders: dict[str, bool]
+    """Whether each exists."""
+    logs: int
+    sessions: int
+    imported: int
+    problems: list[Report]
+    unknown_records: dict[str, int]
+
+
+class Checkup(msgspec.Struct):
+    archive: str
+    size: int
+    faults: list[str]
+    sources: list[SourceCheckup]
+    """Left empty when the archive has faults."""
+
+
+def check_up(archive: Archive) -> Checkup:
+    faults = health.faults(archive)
+    with keep_snapshots():
+        sources = [] if faults else [_check_source(archive, source) for source in all_sources().values()]
+    return Checkup(str(archive.path), health.size(archive), faults, sources)
+
+
+def _check_source(archive: Archive, source: Source) -> SourceCheckup:
+    catalog = survey(archive, [source])
+    selection = Selection(archive, [source], catalog)
+    return SourceCheckup(
+        key=source.key,
+        label=source.label,
+        folders={str(folder): folder.exists() for folder in places_to_look(archive, source)},
+        logs=len(catalog.logs),
+        sessions=len(catalog.sessions),
+        imported=sum(map(selection.is_imported, catalog.sessions.values())),
+        problems=catalog.problems + problems.reports(archive, source.key),
+        unknown_records=problems.unknown_types(archive, source.key),
+    )

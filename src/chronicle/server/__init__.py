@@ -1,0 +1,1 @@
+"""The HTTP API and the web app. A route parses the request, calls a feature, and returns its result."""

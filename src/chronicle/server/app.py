@@ -1,0 +1,82 @@
+"""Puts the routes, the web app and the error answers together."""
+
+import importlib
+import logging
+import pkgutil
+import threading
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+from litestar import Litestar, Request, Response, Router
+from litestar.datastructures import CacheControlHeader
+from litestar.di import Provide
+from litestar.exceptions import HTTPException, ValidationException
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import JsonRenderPlugin
+
+from chronicle.errors import ChronicleError, ConflictError, InvalidError, NotFoundError
+from chronicle.server import pages, routes
+from chronicle.server.imports import Imports
+from chronicle.store.archive import Archive, DatabaseError, explain
+
+REQUEST_LIMIT = 4 << 20
+STATUSES = {InvalidError: 400, NotFoundError: 404, ConflictError: 409}
+
+
+class Failure(msgspec.Struct):
+    status_code: int
+    detail: str
+
+
+def create_app(archive: Archive, stopping: threading.Event | None = None) -> Litestar:
+    """Routes may ask for `archive`, `imports`, and `stopping`, which is set when the server begins to shut down."""
+    stopping = stopping or threading.Event()
+    services = {"archive": archive, "imports": Imports(stopping), "stopping": stopping}
+    modules = (
+        importlib.import_module(f"{routes.__name__}.{each.name}") for each in pkgutil.iter_modules(routes.__path__)
+    )
+    api = Router(
+        "/api",
+        route_handlers=[route for module in modules for route in module.ROUTES],
+        cache_control=CacheControlHeader(no_store=True),
+    )
+
+    def failure(_: Request[Any, Any, Any], error: Exception) -> Response[Failure]:
+        answer = _failure(explain(error, archive.path) if isinstance(error, DatabaseError) else error)
+        return Response(answer, status_code=answer.status_code, headers=getattr(error, "headers", None))
+
+    app = Litestar(
+        [api, pages.page],
+        dependencies={name: _providing(service) for name, service in services.items()},
+        exception_handlers={Exception: failure},
+        request_max_body_size=REQUEST_LIMIT,
+        logging_config=None,
+        openapi_config=OpenAPIConfig(
+            "Chronicle",
+            version("chronicle-sessions"),
+            path="/api",
+            render_plugins=[JsonRenderPlugin()],  # the schema's pages would load a CDN
+            use_handler_docstrings=True,
+        ),
+    )
+    app.state.update(services)
+    return app
+
+
+def _providing(service: object) -> Provide:
+    return Provide(lambda: service, sync_to_thread=False)
+
+
+def _failure(error: Exception) -> Failure:
+    match error:
+        case ChronicleError():
+            return Failure(STATUSES.get(type(error), 503), str(error))
+        case ValidationException(extra=list() as faults):
+            return Failure(400, "; ".join(f"{fault.get('key', 'body')}: {fault['message']}" for fault in faults))
+        case HTTPException(status_code=413):
+            return Failure(413, f"A request can have up to {REQUEST_LIMIT >> 20} MB.")
+        case HTTPException():
+            return Failure(error.status_code, error.detail)
+    logging.getLogger(__name__).error("A request failed", exc_info=error)
+    return Failure(500, "Chronicle ran into a fault of its own. The terminal that runs it has the details.")

@@ -1,0 +1,96 @@
+"""Lets in only the user's own browser and programs, and tells the browser to trust nothing but this server."""
+
+import ipaddress
+import secrets
+from urllib.parse import parse_qsl, quote, urlencode
+
+import msgspec
+from litestar import Request
+from litestar.datastructures import Cookie, State
+from litestar.types import ASGIApp, Message, Receive, Scope, Send
+
+POLICY = (
+    "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
+    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+HEADERS = [
+    (b"content-security-policy", POLICY.encode()),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"same-origin"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+]
+
+Visit = Request[None, None, State]
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return False
+
+
+class Guard:
+    """`any_host` is for a server on a network address, which has names that it can't know. It needs a token."""
+
+    def __init__(self, app: ASGIApp, token: str | None = None, *, any_host: bool = False) -> None:
+        self._app, self._token, self._any_host = app, token, any_host and token is not None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *HEADERS]
+            await send(message)
+
+        visit: Visit = Request(scope)
+        if refusal := self._refusal(visit):
+            status, detail = refusal
+            body = msgspec.json.encode({"status_code": status, "detail": detail})
+            await _answer(send_with_headers, status, {"content-type": "application/json"}, body)
+        elif signing_in := self._sign_in(visit):
+            await _answer(send_with_headers, 303, signing_in)
+        else:
+            await self._app(scope, receive, send_with_headers)
+
+    def _refusal(self, visit: Visit) -> tuple[int, str] | None:
+        host, origin = visit.headers.get("host", ""), visit.headers.get("origin")
+        api = visit.scope["path"].lstrip("/").startswith("api")
+        name, colon, port = host.rpartition(":")
+        if not (self._any_host or is_loopback((name if colon and port.isdigit() else host).lower())):
+            return 403, "Chronicle answers only as localhost or 127.0.0.1."
+        from_elsewhere = visit.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        following_a_link = not api and visit.method == "GET" and visit.headers.get("sec-fetch-mode") == "navigate"
+        if (origin and origin.partition("://")[2] != host) or (from_elsewhere and not following_a_link):
+            return 403, "Chronicle refuses requests from other sites."
+        bearer = visit.headers.get("authorization", "").removeprefix("Bearer ")
+        if self._token and api and not (self._accepts(bearer) or self._accepts(visit.cookies.get(_cookie_name(visit)))):
+            return 401, "This server needs its token. Open the link that it printed, or send `Authorization: Bearer`."
+        return None
+
+    def _sign_in(self, visit: Visit) -> dict[str, str] | None:
+        """The printed link carries the token. Move it to a cookie, and out of the address bar."""
+        query = dict(parse_qsl(visit.scope["query_string"].decode("latin-1")))
+        if not self._accepts(query.pop("token", None)):
+            return None
+        cookie = Cookie(_cookie_name(visit), value=self._token, httponly=True, samesite="strict")
+        location = "/" + quote(visit.scope["path"].lstrip("/")) + (f"?{urlencode(query)}" if query else "")
+        return {"location": location, "set-cookie": cookie.to_header(header="").strip()}
+
+    def _accepts(self, token: str | None) -> bool:
+        return bool(self._token and token and secrets.compare_digest(token.encode(), self._token.encode()))
+
+
+def _cookie_name(visit: Visit) -> str:
+    """Cookies don't tell ports apart, so the name does."""
+    server = visit.scope["server"]
+    return f"chronicle-{server[1] if server else ''}"
+
+
+async def _answer(send: Send, status: int, headers: dict[str, str], body: bytes = b"") -> None:
+    raw = [(name.encode(), value.encode()) for name, value in headers.items()]
+    await send({"type": "http.response.start", "status": status, "headers": raw})
+    await send({"type": "http.response.body", "body": body, "more_body": False})

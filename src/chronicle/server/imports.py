@@ -1,0 +1,42 @@
+"""The imports and syncs that the server is running, so that the app can watch them and Ctrl-C can stop them."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import msgspec
+
+from chronicle.errors import ChronicleError
+from chronicle.ingest.pipeline import Run
+from chronicle.ingest.summary import Progress
+from chronicle.ingest.sync import sync_projects
+from chronicle.store.archive import Archive
+
+
+class Imports:
+    def __init__(self, stopping: threading.Event) -> None:
+        self._stopping = stopping
+        self._running: dict[int, Progress] = {}
+
+    @contextmanager
+    def run(self, *, full: bool = False) -> Iterator[Run]:
+        run = Run(full, Progress(running=True), self._stopping)
+        self._running[id(run)] = run.progress
+        try:
+            yield run
+        finally:
+            del self._running[id(run)]
+
+    def progress(self) -> Progress:
+        """Of all runs together."""
+        counts = [msgspec.structs.astuple(progress)[1:] for progress in list(self._running.values())]
+        return Progress(bool(counts), *map(sum, zip(*counts, strict=True)))
+
+    def catch_up(self, archive: Archive) -> None:
+        """The sync at start. Nobody waits for its answer, so a failure goes to the terminal."""
+        try:
+            with self.run() as run:
+                sync_projects(archive, run=run)
+        except ChronicleError as error:
+            logging.getLogger(__name__).warning("The sync at start failed: %s", error)

@@ -1,0 +1,70 @@
+"""Runs the server: chooses a port, starts the sync in the background, and stops promptly."""
+
+import errno
+import os
+import secrets
+import socket
+import threading
+from collections.abc import Callable
+from types import FrameType
+
+import uvicorn
+
+from chronicle.errors import ChronicleError
+from chronicle.server.app import create_app
+from chronicle.server.guard import Guard, is_loopback
+from chronicle.sources.snapshot import remove_stale_snapshots
+from chronicle.store.archive import Archive
+
+DEFAULT_PORT = 4785
+PORTS_TO_TRY = 100
+
+
+class Server(uvicorn.Server):
+    def __init__(self, archive: Archive, host: str = "127.0.0.1", port: int | None = None, auth: bool = False) -> None:
+        self.archive = archive
+        self.stopping = threading.Event()
+        self.socket = _listen(host, port)
+        local = is_loopback(host)
+        self.token = (os.environ.get("CHRONICLE_TOKEN") or secrets.token_urlsafe(24)) if auth or not local else None
+        name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        self.url = f"http://{name}:{self.socket.getsockname()[1]}/" + (f"?token={self.token}" if self.token else "")
+        self.app = create_app(archive, self.stopping)
+        guarded = Guard(self.app, self.token, any_host=not local)
+        super().__init__(uvicorn.Config(guarded, log_level="warning", ws="none", timeout_graceful_shutdown=2))
+
+    def run_until_stopped(self, background: Callable[[], None] | None = None) -> None:
+        """`background` runs beside the server, in place of the sync at start. It should end once `stopping` is set."""
+        remove_stale_snapshots()
+        thread = threading.Thread(target=background or (lambda: self.app.state.imports.catch_up(self.archive)))
+        thread.daemon = True
+        thread.start()
+        try:
+            self.run([self.socket])
+        finally:
+            self.stop()
+            thread.join(2)
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self.should_exit = True
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """Unlike uvicorn's, this does not raise the signal again, so that exit handlers remove the snapshots."""
+        self.force_exit = self.should_exit
+        self.stop()
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    """On the port that was asked for, or else on the first free one."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    for candidate in range(DEFAULT_PORT, DEFAULT_PORT + PORTS_TO_TRY) if port is None else [port]:
+        try:
+            listener = socket.create_server((host, candidate), family=family)
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                raise ChronicleError(f"Can't listen on {host}, port {candidate}: {error.strerror}") from error
+        else:
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
+    raise ChronicleError(f"Port {candidate} is in use. Choose another with --port.")

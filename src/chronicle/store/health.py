@@ -1,0 +1,47 @@
+"""Checks the archive's file, and copies it."""
+
+import os
+from pathlib import Path
+
+from chronicle.errors import ChronicleError, ConflictError
+from chronicle.store import schema, search_index
+from chronicle.store.archive import Archive, DatabaseError
+from chronicle.store.ids import KIND_BITS
+
+
+def faults(archive: Archive) -> list[str]:
+    """What is wrong with the tables or the search index."""
+    try:
+        with archive.reading():
+            found = [line for line in archive.column("PRAGMA integrity_check(20)") if line != "ok"]
+            return found or [*_gaps(archive), *_index_faults(archive)]
+    except DatabaseError as error:
+        return [str(error)]
+
+
+def size(archive: Archive) -> int:
+    return sum(os.path.getsize(path) for path in (archive.path, f"{archive.path}-wal") if os.path.exists(path))
+
+
+def back_up(archive: Archive, target: Path) -> None:
+    if target.exists():
+        raise ConflictError(f"{target} exists already. Choose a new name.")
+    try:
+        schema.copy_to(archive.connection, target)
+    except (OSError, DatabaseError) as error:
+        raise ChronicleError(f"Can't write {target}: {getattr(error, 'strerror', error)}") from error
+
+
+def _gaps(archive: Archive) -> list[str]:
+    sql = "SELECT id FROM sessions WHERE message_count != (SELECT count(*) FROM events WHERE session = pk) LIMIT 20"
+    return [f"session {id} has lost events" for id in archive.column(sql)]
+
+
+def _index_faults(archive: Archive) -> list[str]:
+    indexed = search_index.months(archive)
+    stored = dict(archive.execute("SELECT month, count(*) FROM events GROUP BY month"))
+    sql = f"SELECT count(*) FROM search_{{0}}_docsize d JOIN events e ON e.id = d.id >> {KIND_BITS} AND e.month = {{0}}"
+    wrong = [
+        month for month, count in stored.items() if month not in indexed or archive.value(sql.format(month)) != count
+    ]
+    return [f"the search index for {month // 100}-{month % 100:02} does not match the events" for month in wrong]
