@@ -4,15 +4,18 @@
  */
 
 export interface paths {
-    "/api/sources": {
+    "/api/images/{digest}": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** A */
-        get: operations["ApiSourcesA"];
+        /**
+         * GetImage
+         * @description One of a message's `images`.
+         */
+        get: operations["ApiImagesDigestGetImage"];
         put?: never;
         post?: never;
         delete?: never;
@@ -21,32 +24,38 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
-    "/api/sessions/{id}": {
+    "/api/import": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** B */
-        get: operations["ApiSessionsIdB"];
+        get?: never;
         put?: never;
-        post?: never;
+        /**
+         * ImportLogs
+         * @description Answers when the import is done. Without a source, it takes all.
+         */
+        post: operations["ApiImportImportLogs"];
         delete?: never;
         options?: never;
         head?: never;
         patch?: never;
         trace?: never;
     };
-    "/api/sessions/{id}/messages": {
+    "/api/import/progress": {
         parameters: {
             query?: never;
             header?: never;
             path?: never;
             cookie?: never;
         };
-        /** C */
-        get: operations["ApiSessionsIdMessagesC"];
+        /**
+         * ImportProgress
+         * @description Of all imports and syncs that are running.
+         */
+        get: operations["ApiImportProgressImportProgress"];
         put?: never;
         post?: never;
         delete?: never;
@@ -62,8 +71,113 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** D */
-        get: operations["ApiProjectsD"];
+        /**
+         * ListProjects
+         * @description The latest active first.
+         */
+        get: operations["ApiProjectsListProjects"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** GetProject */
+        get: operations["ApiProjectsIdGetProject"];
+        put?: never;
+        post?: never;
+        /**
+         * RemoveProject
+         * @description Remove it and its sessions from Chronicle. No log is touched.
+         */
+        delete: operations["ApiProjectsIdRemoveProject"];
+        options?: never;
+        head?: never;
+        /** RenameProject */
+        patch: operations["ApiProjectsIdRenameProject"];
+        trace?: never;
+    };
+    "/api/projects/{id}/associate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * AssociateProject
+         * @description Set its folder. If another project has that folder, the two merge, and that one is the answer.
+         */
+        post: operations["ApiProjectsIdAssociateAssociateProject"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{id}/sync": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * SyncProject
+         * @description Read what changed in every source location that maps to the project.
+         */
+        post: operations["ApiProjectsIdSyncSyncProject"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scan": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ScanLogs
+         * @description The projects and sessions on disk, by source.
+         */
+        get: operations["ApiScanScanLogs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/scan/new": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * CountNewSessions
+         * @description How many sessions are neither imported nor removed.
+         */
+        get: operations["ApiScanNewCountNewSessions"];
         put?: never;
         post?: never;
         delete?: never;
@@ -79,10 +193,278 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** E */
-        get: operations["ApiSearchE"];
+        /**
+         * SearchArchive
+         * @description Words, "phrases" and prefixes*. The last word counts as a prefix, so it works as one types.
+         */
+        get: operations["ApiSearchSearchArchive"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListSessions
+         * @description Running sessions first, then the latest.
+         *
+         *     Subagents come only with `children`; with `orphans`, those whose parent is not in the archive; with `parent`,
+         *     that session's alone.
+         */
+        get: operations["ApiSessionsListSessions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** GetSession */
+        get: operations["ApiSessionsIdGetSession"];
+        put?: never;
+        post?: never;
+        /**
+         * RemoveSession
+         * @description Remove it and its subagents from Chronicle. No log is touched.
+         */
+        delete: operations["ApiSessionsIdRemoveSession"];
+        options?: never;
+        head?: never;
+        /** RenameSession */
+        patch: operations["ApiSessionsIdRenameSession"];
+        trace?: never;
+    };
+    "/api/sessions/{id}/actions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * SessionActions
+         * @description What can be done with the session now.
+         */
+        get: operations["ApiSessionsIdActionsSessionActions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/cards": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListCards
+         * @description The cards that begin among `limit` events, with clipped texts. `next` is the next `from`.
+         */
+        get: operations["ApiSessionsIdCardsListCards"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/find": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * FindInSession
+         * @description Every event that holds `q`, in any case.
+         */
+        get: operations["ApiSessionsIdFindFindInSession"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/messages": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListMessages
+         * @description Whole, in `seq` order. A page of very large messages may end before `limit`.
+         */
+        get: operations["ApiSessionsIdMessagesListMessages"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/outline": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetOutline
+         * @description Every card of the session, without its text. A card is a message, or a call with its result.
+         */
+        get: operations["ApiSessionsIdOutlineGetOutline"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/passage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetPassage
+         * @description One text of an event: whole, or `limit` characters from `start`.
+         */
+        get: operations["ApiSessionsIdPassageGetPassage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/prompts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListPrompts
+         * @description The start of each prompt. `next` is the next `from`.
+         */
+        get: operations["ApiSessionsIdPromptsListPrompts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/source-file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * DeleteSourceLog
+         * @description Sync, then delete the tool's log. 409 while it is live, shared or needed by another, or if that sync fails.
+         */
+        delete: operations["ApiSessionsIdSourceFileDeleteSourceLog"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/sync": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * SyncSession
+         * @description Sync Update: store what the logs of the session and its subagents have gained.
+         */
+        post: operations["ApiSessionsIdSyncSyncSession"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sources": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListSources
+         * @description The tools that Chronicle can import from.
+         */
+        get: operations["ApiSourcesListSources"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sync": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * SyncEverything
+         * @description Read all that changed or is new, except what the user removed.
+         */
+        post: operations["ApiSyncSyncEverything"];
         delete?: never;
         options?: never;
         head?: never;
@@ -93,54 +475,150 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** Actions */
+        Actions: {
+            can_delete_source: boolean;
+            /** @enum {null|string} */
+            delete_refusal: "gone" | "shared" | "live" | "needed" | null;
+            only_copy: boolean;
+            resume_command: string | null;
+        };
+        /** Association */
+        Association: {
+            path: string;
+        };
+        /** Card */
+        Card: {
+            child_id: string | null;
+            diffs: components["schemas"]["FileDiff"][];
+            exit_code: number | null;
+            images: string[];
+            inherited: boolean;
+            input: components["schemas"]["Passage"] | null;
+            is_error: boolean;
+            key: string;
+            /** @enum {string} */
+            kind: "user" | "assistant" | "thinking" | "tool_use" | "tool_result" | "notice";
+            missing: boolean;
+            model: string | null;
+            /** @enum {null|string} */
+            notice: "compaction" | "interruption" | "task" | "error" | "skipped" | "info" | null;
+            output: components["schemas"]["Passage"] | null;
+            result_key: string | null;
+            seq: number;
+            target: components["schemas"]["Passage"] | null;
+            text: components["schemas"]["Passage"] | null;
+            todos: components["schemas"]["Todo"][];
+            /** @enum {null|string} */
+            tool_kind: "edit" | "shell" | "read" | "search" | "web" | "todo" | "agent" | "other" | null;
+            tool_name: string | null;
+            ts: string | null;
+            undone: boolean;
+        };
+        /** DiffLine */
+        DiffLine: {
+            new: number | null;
+            old: number | null;
+            /** @enum {string} */
+            sign: " " | "-" | "+" | "@";
+            text: string;
+        };
+        /** FileDiff */
+        FileDiff: {
+            /** @enum {string} */
+            action: "changed" | "created" | "written" | "deleted" | "moved";
+            added: number;
+            lines: components["schemas"]["DiffLine"][];
+            moved_to: string | null;
+            omitted: number;
+            path: string;
+            removed: number;
+        };
         /** Hit */
         Hit: {
-            session_id: string;
-            key: string;
-            seq: number;
-            snippet: string;
             highlights: [
                 number,
                 number
             ][];
+            key: string;
             /** @enum {string} */
             kind: "user" | "assistant" | "thinking" | "tool_use" | "tool_result" | "notice";
-            tool_name: string | null;
-            ts: string | null;
-            title: string;
-            source: string;
             project_id: number;
             project_name: string;
+            seq: number;
+            session_id: string;
+            snippet: string;
+            source: string;
+            title: string;
+            tool_name: string | null;
+            ts: string | null;
+        };
+        /** ImportRequest */
+        ImportRequest: {
+            dir?: string | null;
+            /** @default false */
+            full: boolean;
+            /** @default false */
+            newOnly: boolean;
+            selection?: {
+                [key: string]: string[];
+            } | null;
+            sessionIds?: string[] | null;
+            source?: string | null;
+        };
+        /** Match */
+        Match: {
+            key: string;
+            offset: number;
+            /** @enum {string} */
+            part: "text" | "target" | "output" | "input";
         };
         /** Message */
         Message: {
+            exit_code: number | null;
+            images: string[];
+            inherited: boolean;
+            is_error: boolean;
             key: string;
-            seq: number;
-            ts: string | null;
             /** @enum {string} */
             kind: "user" | "assistant" | "thinking" | "tool_use" | "tool_result" | "notice";
-            text: string | null;
+            missing: boolean;
+            model: string | null;
             /** @enum {null|string} */
             notice: "compaction" | "interruption" | "task" | "error" | "skipped" | "info" | null;
-            tool_name: string | null;
+            seq: number;
+            text: string | null;
+            tool_input: string | null;
             /** @enum {null|string} */
             tool_kind: "edit" | "shell" | "read" | "search" | "web" | "todo" | "agent" | "other" | null;
-            tool_input: string | null;
+            tool_name: string | null;
             tool_target: string | null;
             tool_use_id: string | null;
-            uuid: string | null;
-            model: string | null;
-            is_error: boolean;
-            exit_code: number | null;
-            inherited: boolean;
+            ts: string | null;
             undone: boolean;
-            missing: boolean;
-            images: string[];
+            uuid: string | null;
         };
-        /** Page[Tile] */
-        "Page___main__.Tile_": {
-            items: components["schemas"]["Tile"][];
-            next: string | null;
+        /** Naming */
+        Naming: {
+            name: string | null;
+        };
+        /** NewSessions */
+        NewSessions: {
+            by_source: {
+                [key: string]: number;
+            };
+            count: number;
+        };
+        /** Outline */
+        Outline: {
+            edited: number[];
+            failed: number[];
+            inherited: number[];
+            keys: string[];
+            result_keys: (string | null)[];
+            seqs: number[];
+            types: ("user" | "assistant" | "thinking" | "notice" | "compaction" | "edit" | "shell" | "read" | "search" | "web" | "todo" | "agent" | "other")[];
+            undone: number[];
         };
         /** Page[Hit] */
         "Page_chronicle.model.rows.Hit_": {
@@ -157,66 +635,173 @@ export interface components {
             items: components["schemas"]["Project"][];
             next: string | null;
         };
+        /** Page[Session] */
+        "Page_chronicle.model.rows.Session_": {
+            items: components["schemas"]["Session"][];
+            next: string | null;
+        };
+        /** Page[Card] */
+        "Page_chronicle.playback.cards.Card_": {
+            items: components["schemas"]["Card"][];
+            next: string | null;
+        };
+        /** Page[Match] */
+        "Page_chronicle.playback.find.Match_": {
+            items: components["schemas"]["Match"][];
+            next: string | null;
+        };
+        /** Page[Prompt] */
+        "Page_chronicle.playback.stored.Prompt_": {
+            items: components["schemas"]["Prompt"][];
+            next: string | null;
+        };
+        /** Page[SourceTile] */
+        "Page_chronicle.server.routes.importing.SourceTile_": {
+            items: components["schemas"]["SourceTile"][];
+            next: string | null;
+        };
+        /** Passage */
+        Passage: {
+            end: number;
+            length: number;
+            start: number;
+            text: string;
+        };
+        /** Progress */
+        Progress: {
+            /** @default 0 */
+            done: number;
+            /** @default 0 */
+            done_bytes: number;
+            /** @default false */
+            running: boolean;
+            /** @default 0 */
+            total: number;
+            /** @default 0 */
+            total_bytes: number;
+        };
         /** Project */
         Project: {
-            id: number;
-            name: string;
-            path: string | null;
-            key: string;
-            needsAssociation: boolean;
-            sources: string[];
-            session_count: number;
-            last_active_at: string | null;
             git_branch: string | null;
+            id: number;
+            key: string;
+            last_active_at: string | null;
+            name: string;
+            needsAssociation: boolean;
+            path: string | null;
+            session_count: number;
+            sources: string[];
+        };
+        /** Prompt */
+        Prompt: {
+            key: string;
+            text: string;
+            ts: string | null;
+        };
+        /** Report */
+        Report: {
+            cause: string;
+            file: string;
+            /** @enum {string} */
+            kind: "unreadable" | "repaired" | "unfinished" | "unknown";
+            line: number | null;
+            source: string;
+        };
+        /** ScannedProject */
+        ScannedProject: {
+            imported: boolean;
+            key: string;
+            messageEstimate: number;
+            name: string;
+            needsAssociation: boolean;
+            physicalPath: string | null;
+            sessionCount: number;
+            sessions: components["schemas"]["ScannedSession"][];
+            source: string;
+        };
+        /** ScannedSession */
+        ScannedSession: {
+            file: string;
+            id: string;
+            imported: boolean;
+            label: string;
+            messageEstimate: number;
+            modifiedAt: string;
+            removed: boolean;
         };
         /** Session */
         Session: {
-            id: string;
-            source: string;
-            file_path: string;
+            context_tokens: number | null;
             cwd: string | null;
-            project_id: number;
-            project_name: string;
-            parent_id: string | null;
-            parent_tool_use_id: string | null;
-            forked_from: string | null;
-            started_at: string | null;
             ended_at: string | null;
-            written_at: string | null;
+            file_path: string;
             first_prompt: string | null;
-            summary: string | null;
-            name: string | null;
-            title: string;
+            forked_from: string | null;
             git_branch: string | null;
             git_commit: string | null;
+            id: string;
+            live: boolean;
             message_count: number;
+            name: string | null;
+            parent_id: string | null;
+            parent_tool_use_id: string | null;
+            project_id: number;
+            project_name: string;
             prompt_count: number;
-            context_tokens: number | null;
+            source: string;
+            source_gone: boolean;
+            started_at: string | null;
+            summary: string | null;
+            title: string;
             usage: {
                 [key: string]: components["schemas"]["Tokens"];
             };
-            live: boolean;
-            source_gone: boolean;
+            worktree: string | null;
+            written_at: string | null;
         };
-        /** Tile */
-        Tile: {
-            key: string;
-            label: string;
+        /** SourceTile */
+        SourceTile: {
             hint: string;
             icon: string;
+            key: string;
+            label: string;
+        };
+        /** Summary */
+        Summary: {
+            /** @default 0 */
+            events: number;
+            /** @default 0 */
+            failed: number;
+            /** @default 0 */
+            imported: number;
+            /** @default 0 */
+            problem_count: number;
+            problems?: components["schemas"]["Report"][];
+            /** @default 0 */
+            unchanged: number;
+            /** @default 0 */
+            unknown_records: number;
+            /** @default 0 */
+            updated: number;
+        };
+        /** Todo */
+        Todo: {
+            /** @enum {string} */
+            progress: "pending" | "active" | "done" | "dropped";
+            text: string;
         };
         /** Tokens */
         Tokens: {
             /** @default 0 */
-            input: number;
-            /** @default 0 */
-            output: number;
-            /** @default 0 */
             cache_read: number;
+            /** @default 0 */
+            cache_write_1h: number;
             /** @default 0 */
             cache_write_5m: number;
             /** @default 0 */
-            cache_write_1h: number;
+            input: number;
+            /** @default 0 */
+            output: number;
         };
     };
     responses: never;
@@ -227,7 +812,85 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
-    ApiSourcesA: {
+    ApiImagesDigestGetImage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                digest: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string;
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiImportImportLogs: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ImportRequest"];
+            };
+        };
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Summary"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiImportProgressImportProgress: {
         parameters: {
             query?: never;
             header?: never;
@@ -239,91 +902,22 @@ export interface operations {
             /** @description Request fulfilled, document follows */
             200: {
                 headers: {
+                    "cache-control"?: string;
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Page___main__.Tile_"];
+                    "application/json": components["schemas"]["Progress"];
                 };
             };
         };
     };
-    ApiSessionsIdB: {
+    ApiProjectsListProjects: {
         parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                id: string;
+            query?: {
+                /** @description The most items in one answer. */
+                limit?: number;
+                cursor?: string | null;
             };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Request fulfilled, document follows */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Session"];
-                };
-            };
-            /** @description Bad request syntax or unsupported method */
-            400: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": {
-                        status_code: number;
-                        detail: string;
-                        extra?: null | {
-                            [key: string]: unknown;
-                        } | unknown[];
-                    };
-                };
-            };
-        };
-    };
-    ApiSessionsIdMessagesC: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path: {
-                id: string;
-            };
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description Request fulfilled, document follows */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Page_chronicle.model.rows.Message_"];
-                };
-            };
-            /** @description Bad request syntax or unsupported method */
-            400: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": {
-                        status_code: number;
-                        detail: string;
-                        extra?: null | {
-                            [key: string]: unknown;
-                        } | unknown[];
-                    };
-                };
-            };
-        };
-    };
-    ApiProjectsD: {
-        parameters: {
-            query?: never;
             header?: never;
             path?: never;
             cookie?: never;
@@ -333,18 +927,233 @@ export interface operations {
             /** @description Request fulfilled, document follows */
             200: {
                 headers: {
+                    "cache-control"?: string;
                     [name: string]: unknown;
                 };
                 content: {
                     "application/json": components["schemas"]["Page_chronicle.model.rows.Project_"];
                 };
             };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
         };
     };
-    ApiSearchE: {
+    ApiProjectsIdGetProject: {
         parameters: {
-            query: {
-                q: string;
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiProjectsIdRemoveProject: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, nothing follows */
+            204: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiProjectsIdRenameProject: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Naming"];
+            };
+        };
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiProjectsIdAssociateAssociateProject: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Association"];
+            };
+        };
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Project"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiProjectsIdSyncSyncProject: {
+        parameters: {
+            query?: {
+                full?: boolean;
+            };
+            header?: never;
+            path: {
+                id: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Summary"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiScanScanLogs: {
+        parameters: {
+            query?: {
+                source?: string | null;
+                dir?: string | null;
             };
             header?: never;
             path?: never;
@@ -355,6 +1164,79 @@ export interface operations {
             /** @description Request fulfilled, document follows */
             200: {
                 headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        [key: string]: components["schemas"]["ScannedProject"][];
+                    };
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiScanNewCountNewSessions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["NewSessions"];
+                };
+            };
+        };
+    };
+    ApiSearchSearchArchive: {
+        parameters: {
+            query?: {
+                q?: string;
+                source?: string | null;
+                project?: number | null;
+                kind?: ("user" | "assistant" | "thinking" | "tool_use" | "tool_result" | "notice")[] | null;
+                /** @description An ISO date or time, local unless it has an offset. */
+                since?: string | null;
+                /** @description Likewise. A date includes its whole day. */
+                until?: string | null;
+                session?: string | null;
+                /** @description The most items in one answer. */
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
                     [name: string]: unknown;
                 };
                 content: {
@@ -368,12 +1250,583 @@ export interface operations {
                 };
                 content: {
                     "application/json": {
-                        status_code: number;
                         detail: string;
                         extra?: null | {
                             [key: string]: unknown;
                         } | unknown[];
+                        status_code: number;
                     };
+                };
+            };
+        };
+    };
+    ApiSessionsListSessions: {
+        parameters: {
+            query?: {
+                source?: string | null;
+                project?: number | null;
+                /** @description An ISO date or time, local unless it has an offset. */
+                since?: string | null;
+                /** @description Likewise. A date includes its whole day. */
+                until?: string | null;
+                parent?: string | null;
+                children?: boolean;
+                orphans?: boolean;
+                /** @description The most items in one answer. */
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_chronicle.model.rows.Session_"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdGetSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdRemoveSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, nothing follows */
+            204: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdRenameSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Naming"];
+            };
+        };
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdActionsSessionActions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Actions"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdCardsListCards: {
+        parameters: {
+            query?: {
+                from?: number;
+                /** @description The most items in one answer. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_chronicle.playback.cards.Card_"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdFindFindInSession: {
+        parameters: {
+            query: {
+                q: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_chronicle.playback.find.Match_"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdMessagesListMessages: {
+        parameters: {
+            query?: {
+                from?: number;
+                /** @description The most items in one answer. */
+                limit?: number;
+                cursor?: string | null;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_chronicle.model.rows.Message_"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdOutlineGetOutline: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Outline"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdPassageGetPassage: {
+        parameters: {
+            query: {
+                key: string;
+                part: "text" | "target" | "output" | "input";
+                start?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Passage"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdPromptsListPrompts: {
+        parameters: {
+            query?: {
+                from?: number;
+                /** @description The most items in one answer. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_chronicle.playback.stored.Prompt_"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdSourceFileDeleteSourceLog: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdSyncSyncSession: {
+        parameters: {
+            query?: {
+                full?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Summary"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSourcesListSources: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_chronicle.server.routes.importing.SourceTile_"];
+                };
+            };
+        };
+    };
+    ApiSyncSyncEverything: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Summary"];
                 };
             };
         };

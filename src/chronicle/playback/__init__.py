@@ -1,0 +1,1 @@
+"""A session as it is read: its outline, its cards, and what a search finds in them."""

@@ -1,0 +1,94 @@
+"""Reads the outline, cards, prompts and long texts of a stored session. `session` is a `pk` throughout."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import msgspec
+
+from chronicle.errors import NotFoundError
+from chronicle.model.edits import Content, Edit
+from chronicle.model.rows import Page
+from chronicle.playback.cards import Card, Part, card, parts
+from chronicle.playback.diffs import file_diffs
+from chronicle.playback.outline import Outline, outline, pair
+from chronicle.store import outline as shape
+from chronicle.store.archive import Archive
+from chronicle.store.edits import edits_at
+from chronicle.store.events import blob, messages_by_key
+from chronicle.store.outline import Stub
+
+REACH = 200
+"""How many events away a call's result is looked for first. It is rarely further."""
+PROMPT_LENGTH = 160
+
+
+class Prompt(msgspec.Struct):
+    key: str
+    ts: str | None
+    text: str
+    """Its start, on one line."""
+
+
+def session_outline(archive: Archive, session: int) -> Outline:
+    with archive.reading():
+        return outline(shape.stubs(archive, session), shape.editing_keys(archive, session))
+
+
+def cards(archive: Archive, session: int, start: int, limit: int) -> Page[Card]:
+    """The cards that begin among `limit` events from `seq` `start`. The cursor is the next `start`."""
+
+    def read(content: Content) -> str:
+        return (blob(archive, content.hash) or b"").decode(errors="replace")
+
+    with archive.reading():
+        nearby = shape.stubs(archive, session, start - REACH, start + limit + REACH)
+        heads = _with_results(archive, session, [s for s in nearby if start <= s[0] < start + limit], nearby)
+        keys = [key for both in heads for key in both if key]
+        messages = messages_by_key(archive, session, keys)
+        edits: defaultdict[str | None, list[Edit]] = defaultdict(list)
+        for edit in edits_at(archive, session, keys):
+            edits[edit.event_key].append(edit)
+        subagents = shape.subagents(archive, session)
+        items = [
+            card(
+                messages[key],
+                messages[result_key] if result_key else None,
+                file_diffs(edits[key] + edits[result_key], read),
+                subagents.get(messages[key].tool_use_id or ""),
+            )
+            for key, result_key in heads
+        ]
+    return Page(items, str(start + limit) if nearby and nearby[-1][0] >= start + limit else None)
+
+
+def _with_results(
+    archive: Archive, session: int, page: Sequence[Stub], nearby: Sequence[Stub]
+) -> list[tuple[str, str | None]]:
+    """The key of each card on a page, and of its result."""
+    results = pair(nearby)
+    paired = {*results, *(result[1] for result in results.values())}
+    if far := {stub[3] for stub in page if stub[3] and stub[1] not in paired}:
+        results |= pair(shape.stubs_of_calls(archive, session, far))
+    result_keys = {key: result[1] for key, result in results.items()}
+    absorbed = set(result_keys.values())
+    return [(stub[1], result_keys.get(stub[1])) for stub in page if stub[1] not in absorbed]
+
+
+def prompts(archive: Archive, session: int, start: int, limit: int) -> Page[Prompt]:
+    """The first `limit` prompts from `seq` `start` on. The cursor is the next `start`."""
+    with archive.reading():
+        keys = shape.prompt_keys(archive, session, start, limit + 1)
+        messages = messages_by_key(archive, session, keys)
+    items = [
+        Prompt(key, messages[key].ts, " ".join((messages[key].text or "").lstrip()[:PROMPT_LENGTH].split()))
+        for key in keys[:limit]
+    ]
+    return Page(items, str(messages[keys[limit]].seq) if len(keys) > limit else None)
+
+
+def whole_text(archive: Archive, session: int, key: str, part: Part) -> str:
+    """One part of an event. An output belongs to the result, which a card names as its `result_key`."""
+    message = messages_by_key(archive, session, [key]).get(key)
+    if message is None or part not in (texts := parts(message)):
+        raise NotFoundError(f"This session has no message with the key {key!r} that has any {part}.")
+    return texts[part]

@@ -1,0 +1,97 @@
+/** Playback: the list of messages, with the toolbar, the prompts and the timeline that move through it. */
+import { ListFilter } from "lucide-react";
+import { useCallback, useEffect, useMemo, useRef, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { usePreference } from "../../app/preference";
+import { Button } from "../../ui/Button";
+import { EmptyState } from "../../ui/States";
+import { Folds, FoldsContext, SessionContext } from "./context";
+import type { Entries, Entry } from "./entries";
+import { useFind } from "./find/useFind";
+import { useHighlights } from "./find/useHighlights";
+import { MessageList } from "./list/MessageList";
+import { firstEntry, type Row, rowIndexOf, rowOf } from "./list/rows";
+import { useRows } from "./list/useRows";
+import { PromptList } from "./navigation/PromptList";
+import { Timeline } from "./navigation/Timeline";
+import { Toolbar } from "./navigation/Toolbar";
+import { useMessageKeys } from "./navigation/useMessageKeys";
+import styles from "./Playback.module.css";
+import type { Session } from "./queries";
+import { type Selection, useSelection } from "./selection";
+
+export function Playback({ id, session, entries }: { id: string; session: Session; entries: Entries }) {
+  const { t } = useTranslation("playback");
+  const listRef = useRef<HTMLElement>(null);
+  const [folds] = useState(() => new Folds());
+  const [promptList, setPromptList] = usePreference<"shown" | "hidden">("prompts", "shown");
+  const [inView, setInView] = useState({ first: 0, last: 0 });
+  const view = useRows(entries);
+  const { rows } = view;
+
+  const [selection, select] = useSelection();
+  const selected = selection && entries.find(selection.key);
+  const selectedRow = selected && rowOf(rows, selected, selection.group);
+
+  // Settled while rendering, so that the list never draws a selection that has no row.
+  const [revealed, setRevealed] = useState<Selection>();
+  if (selection?.reveal && selected && revealed !== selection && view.reveal(selected)) setRevealed(selection);
+
+  const goTo = useCallback((entry: Entry) => select({ key: entry.key, scroll: "top", reveal: true }), [select]);
+  const selectRow = (row: Row, scroll: Selection["scroll"]) =>
+    select({ key: firstEntry(row).key, scroll, group: row.kind !== "entry" });
+  const scrub = (index: number) => {
+    const row = rows[rowIndexOf(rows, index)];
+    if (row) selectRow(row, "top");
+  };
+
+  const selectionInView = selected && inView.first <= selected.index && selected.index <= inView.last;
+  const position = selectionInView ? selected.index : inView.first;
+  const find = useFind(id, entries, view.filters, position, goTo);
+  useHighlights(listRef, find);
+  useMessageKeys({ id, entries, rows, selectedRow, position, listRef, selectRow, goTo });
+  useEffect(() => listRef.current?.focus({ preventScroll: true }), []);
+
+  const shared = useMemo(() => ({ id, cwd: session.cwd }), [id, session.cwd]);
+  return (
+    <SessionContext value={shared}>
+      <FoldsContext value={folds}>
+        <Toolbar
+          view={view}
+          find={find}
+          promptsShown={promptList === "shown"}
+          onTogglePrompts={() => setPromptList(promptList === "shown" ? "hidden" : "shown")}
+          onLeaveFind={() => listRef.current?.focus()}
+        />
+        {selection && !selected && (
+          <p role="status" className={styles.lost}>
+            {t("noSuchMessage")}
+          </p>
+        )}
+        <div className={styles.panes}>
+          {promptList === "shown" && entries.prompts.length > 0 && (
+            <PromptList prompts={entries.prompts} position={position} onChoose={goTo} />
+          )}
+          <div className={styles.messages}>
+            {rows.length === 0 && (
+              <EmptyState icon={ListFilter} title={t("filter.nothing")}>
+                <Button onClick={view.clearFilters}>{t("filter.clear")}</Button>
+              </EmptyState>
+            )}
+            <MessageList
+              ref={listRef}
+              rows={rows}
+              selection={selection}
+              selectedRow={selectedRow}
+              find={find}
+              onSelect={(row) => selectRow(row, "stay")}
+              onToggleGroup={view.toggleGroup}
+              onView={setInView}
+            />
+          </div>
+        </div>
+        <Timeline entries={entries} matches={find.entries} inView={inView} position={position} onScrub={scrub} />
+      </FoldsContext>
+    </SessionContext>
+  );
+}

@@ -1,0 +1,63 @@
+/** A session's outline as the app holds it: one small record for each card, loaded or not. */
+import type { Schemas } from "../../api/client";
+
+type Outline = Schemas["Outline"];
+export type EntryType = Outline["types"][number];
+
+export interface Entry {
+  key: string;
+  seq: number;
+  /** Its place among the entries. */
+  index: number;
+  type: EntryType;
+  failed: boolean;
+  edited: boolean;
+  inherited: boolean;
+  undone: boolean;
+}
+
+export interface Entries {
+  all: Entry[];
+  prompts: Entry[];
+  /** The entry that shows an event. A result's key leads to its call. */
+  find(key: string): Entry | undefined;
+}
+
+export function entriesOf(outline: Outline): Entries {
+  const all = outline.keys.map(
+    (key, index): Entry => ({
+      key,
+      index,
+      seq: outline.seqs[index] as number,
+      type: outline.types[index] as EntryType,
+      failed: false,
+      edited: false,
+      inherited: false,
+      undone: false,
+    }),
+  );
+  for (const flag of ["failed", "edited", "inherited", "undone"] as const) {
+    for (const index of outline[flag]) (all[index] as Entry)[flag] = true;
+  }
+  const byKey = new Map<string, Entry>();
+  for (const entry of all) {
+    byKey.set(entry.key, entry);
+    byKey.set(outline.result_keys[entry.index] ?? entry.key, entry);
+  }
+  return {
+    all,
+    prompts: all.filter((entry) => entry.type === "user"),
+    find: (key) => byKey.get(key),
+  };
+}
+
+/** The position of the last item whose `place` is at most `limit`, or -1. The items are in the order of their places. */
+export function lastAtMost<Item>(items: readonly Item[], limit: number, place: (item: Item) => number): number {
+  let [low, high] = [-1, items.length - 1];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (place(items[middle] as Item) <= limit) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}

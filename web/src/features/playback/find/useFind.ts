@@ -1,0 +1,65 @@
+/** Find within the session. The server looks through all of it, so folded and unloaded text is found too. */
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useEffect, useEffectEvent, useMemo, useState } from "react";
+import { type Entries, type Entry, lastAtMost } from "../entries";
+import { type Filter, passes } from "../list/rows";
+import { type Match, matchesQuery } from "../queries";
+
+const TYPING_PAUSE = 200;
+
+export function useFind(
+  id: string,
+  entries: Entries,
+  filters: ReadonlySet<Filter>,
+  position: number,
+  goTo: (entry: Entry) => void,
+) {
+  const [draft, setDraft] = useState("");
+  const [query, setQuery] = useState("");
+  useEffect(() => {
+    const timer = setTimeout(() => setQuery(draft), draft ? TYPING_PAUSE : 0);
+    return () => clearTimeout(timer);
+  }, [draft]);
+
+  const answer = useQuery({ ...matchesQuery(id, query), enabled: query !== "", placeholderData: keepPreviousData });
+  const matches = query ? answer.data : undefined;
+  const hits = useMemo(() => {
+    const byEntry = new Map<Entry, Match & { query: string }>();
+    for (const match of matches ?? []) {
+      const entry = entries.find(match.key);
+      if (entry && passes(entry, filters) && !byEntry.has(entry)) byEntry.set(entry, { ...match, query });
+    }
+    return { byEntry, entries: [...byEntry.keys()].sort((a, b) => a.index - b.index) };
+  }, [matches, entries, filters, query]);
+
+  const [currentKey, setCurrentKey] = useState<string>();
+  const entry = hits.entries.find((hit) => hit.key === currentKey);
+  const current = entry ? hits.entries.indexOf(entry) : -1;
+  function show(index: number) {
+    const hit = hits.entries.at(index % hits.entries.length);
+    setCurrentKey(hit?.key);
+    if (hit) goTo(hit);
+  }
+  const nearest = () => lastAtMost(hits.entries, position - 1, (hit) => hit.index) + 1;
+
+  const answered = matches && !answer.isPlaceholderData ? query : "";
+  const showNearest = useEffectEvent(() => show(nearest()));
+  useEffect(() => {
+    if (answered) showNearest();
+  }, [answered]);
+
+  return {
+    draft,
+    setDraft,
+    query: answered,
+    searching: draft !== answered && !answer.error,
+    error: answer.error,
+    entries: hits.entries,
+    current,
+    entry,
+    match: entry && hits.byEntry.get(entry),
+    step: (by: 1 | -1) => show(entry ? current + by : nearest() + Math.min(by, 0)),
+  };
+}
+
+export type Find = ReturnType<typeof useFind>;

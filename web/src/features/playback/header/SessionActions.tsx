@@ -1,0 +1,131 @@
+/** Sync Update, and the menu of everything else that can be done with a session. */
+import { useQuery, useQueryClient } from "@tanstack/react-query";
+import { Ellipsis, FileX2, Link2, Pencil, RefreshCw, SquareTerminal, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useNavigate } from "react-router";
+import { answer, api } from "../../../api/client";
+import { Button } from "../../../ui/Button";
+import { ConfirmDialog } from "../../../ui/ConfirmDialog";
+import { useHotkey } from "../../../ui/hotkeys";
+import { Menu, MenuItem, MenuSeparator } from "../../../ui/Menu";
+import { RenameDialog } from "../../../ui/RenameDialog";
+import { Tooltip } from "../../../ui/Tooltip";
+import { toast } from "../../../ui/toast";
+import { copy, copyLink } from "../clipboard";
+import { actionsQuery, type Session } from "../queries";
+import styles from "./SessionHeader.module.css";
+import { useSync } from "./useSync";
+
+const SYNC_KEYS = "$mod+Shift+U";
+
+export function SessionActions({ id, session }: { id: string; session: Session }) {
+  const { t } = useTranslation("playback");
+  const client = useQueryClient();
+  const navigate = useNavigate();
+  const { data: actions, refetch } = useQuery(actionsQuery(id));
+  const [dialog, setDialog] = useState<"rename" | "remove" | "delete">();
+  const close = () => setDialog(undefined);
+  const params = { path: { id } };
+
+  const sync = useSync(id);
+  const startSync = () => sync.isPending || sync.mutate();
+  useHotkey(SYNC_KEYS, t("sync.label"), startSync, { group: t("playback") });
+
+  async function rename(name: string) {
+    await answer(api.PATCH("/api/sessions/{id}", { params, body: { name } }));
+    await client.invalidateQueries({ predicate: ({ queryKey }) => queryKey[2] !== "content" });
+  }
+  async function remove() {
+    await answer(api.DELETE("/api/sessions/{id}", { params }));
+    client.invalidateQueries({ refetchType: "none" });
+    await navigate("/", { replace: true, flushSync: true });
+    client.removeQueries({ queryKey: ["session"] });
+    client.invalidateQueries();
+    toast.success(t("remove.done"));
+  }
+  async function deleteLog() {
+    await answer(api.DELETE("/api/sessions/{id}/source-file", { params }));
+    await client.invalidateQueries();
+    toast.success(t("delete.done"));
+  }
+
+  const resume = actions?.resume_command;
+  // The log may have gone, or gone quiet, since the page was opened.
+  const trigger = (
+    <Button
+      variant="ghost"
+      icon={Ellipsis}
+      aria-label={t("actions")}
+      onPointerDown={() => refetch()}
+      onFocus={() => refetch()}
+    />
+  );
+  return (
+    <>
+      <Tooltip label={t("sync.hint")} keys={SYNC_KEYS}>
+        <Button icon={RefreshCw} busy={sync.isPending} onClick={startSync}>
+          {t("sync.label")}
+        </Button>
+      </Tooltip>
+      <Menu trigger={trigger}>
+        <MenuItem icon={Pencil} onSelect={() => setDialog("rename")}>
+          {t("rename")}
+        </MenuItem>
+        <MenuItem icon={Link2} onSelect={() => copyLink(id)}>
+          {t("copySessionLink")}
+        </MenuItem>
+        {resume && (
+          <MenuItem icon={SquareTerminal} onSelect={() => copy(resume)}>
+            {t("copyResume")}
+          </MenuItem>
+        )}
+        <MenuSeparator />
+        <MenuItem
+          icon={FileX2}
+          danger
+          disabled={!actions?.can_delete_source}
+          hint={actions?.delete_refusal ? t(`delete.refusal.${actions.delete_refusal}`) : undefined}
+          onSelect={() => setDialog("delete")}
+        >
+          {t("delete.label")}
+        </MenuItem>
+        <MenuItem icon={Trash2} danger onSelect={() => setDialog("remove")}>
+          {t("remove.label")}
+        </MenuItem>
+      </Menu>
+      {dialog === "rename" && (
+        <RenameDialog title={t("rename")} name={session.title} onRename={rename} onClose={close} />
+      )}
+      {dialog === "remove" && (
+        <ConfirmDialog
+          title={t("remove.title")}
+          confirmLabel={t("remove.confirm")}
+          danger
+          onConfirm={remove}
+          onClose={close}
+        >
+          {(actions?.only_copy ?? session.source_gone) ? (
+            <p role="alert" className={styles.warning}>
+              {t("remove.onlyCopy")}
+            </p>
+          ) : (
+            <p>{t("remove.explanation")}</p>
+          )}
+        </ConfirmDialog>
+      )}
+      {dialog === "delete" && (
+        <ConfirmDialog
+          title={t("delete.title")}
+          confirmLabel={t("delete.confirm")}
+          danger
+          onConfirm={deleteLog}
+          onClose={close}
+        >
+          <p>{t("delete.explanation")}</p>
+          <code className={styles.path}>{session.file_path}</code>
+        </ConfirmDialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,97 @@
+/** What a session is, where it came from, and what can be done with it. */
+import { useQuery } from "@tanstack/react-query";
+import { Archive, Bot, ChevronDown, CornerLeftUp, Cpu, FolderGit2, GitBranch, GitFork } from "lucide-react";
+import { useTranslation } from "react-i18next";
+import { Link, useNavigate } from "react-router";
+import { PageHeader } from "../../../app/PageHeader";
+import { projectUrl, sessionUrl } from "../../../app/urls";
+import { Button } from "../../../ui/Button";
+import { formatDate, formatDateTime, formatTime } from "../../../ui/format";
+import { Menu, MenuItem } from "../../../ui/Menu";
+import { SourceIcon, SourceName } from "../../../ui/SourceIcon";
+import { type Session, subagentsQuery } from "../queries";
+import { SessionActions } from "./SessionActions";
+import styles from "./SessionHeader.module.css";
+
+/** Also the way to a subagent whose call the log does not name. */
+function Subagents({ id }: { id: string }) {
+  const { t } = useTranslation("playback");
+  const navigate = useNavigate();
+  const subagents = useQuery(subagentsQuery(id)).data ?? [];
+  if (subagents.length === 0) return null;
+  const trigger = (
+    <Button variant="ghost" icon={Bot}>
+      {t("calls.agent", { count: subagents.length })}
+      <ChevronDown size={12} />
+    </Button>
+  );
+  return (
+    <Menu trigger={trigger}>
+      {subagents.toReversed().map((subagent) => (
+        <MenuItem key={subagent.id} onSelect={() => navigate(sessionUrl(subagent.id))}>
+          <span className={styles.subagent}>{subagent.title}</span>
+        </MenuItem>
+      ))}
+    </Menu>
+  );
+}
+
+export function SessionHeader({ id, session }: { id: string; session: Session }) {
+  const { t } = useTranslation("playback");
+  const models = Object.keys(session.usage).join(", ");
+  return (
+    <>
+      <PageHeader title={session.title} crumbs={[{ label: session.project_name, to: projectUrl(session.project_id) }]}>
+        <Subagents id={id} />
+        <SessionActions id={id} session={session} />
+      </PageHeader>
+      <div className={styles.facts}>
+        <span>
+          <SourceIcon source={session.source} />
+          <SourceName source={session.source} />
+        </span>
+        {session.started_at && (
+          <time dateTime={session.started_at} title={formatDateTime(session.started_at)}>
+            {formatDate(session.started_at)} {formatTime(session.started_at)}
+          </time>
+        )}
+        {session.git_branch && (
+          <span className={styles.shrinks}>
+            <GitBranch size={14} />
+            <span className="truncate">{session.git_branch}</span>
+          </span>
+        )}
+        {session.worktree && (
+          <span className={styles.shrinks} title={session.cwd ?? undefined}>
+            <FolderGit2 size={14} />
+            <span className="truncate">{session.worktree}</span>
+          </span>
+        )}
+        {models && (
+          <span className={styles.shrinks} title={models}>
+            <Cpu size={14} />
+            <span className="truncate">{models}</span>
+          </span>
+        )}
+        {session.parent_id && (
+          <Link to={sessionUrl(session.parent_id)}>
+            <CornerLeftUp size={14} />
+            {t("parentSession")}
+          </Link>
+        )}
+        {session.forked_from && session.forked_from !== session.parent_id && (
+          <Link to={sessionUrl(session.forked_from)}>
+            <GitFork size={14} />
+            {t("forkedFrom")}
+          </Link>
+        )}
+        {session.source_gone && (
+          <span title={t("sourceGoneHint")}>
+            <Archive size={14} />
+            {t("sourceGone")}
+          </span>
+        )}
+      </div>
+    </>
+  );
+}

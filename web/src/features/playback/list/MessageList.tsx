@@ -1,0 +1,146 @@
+/** The virtual list. Rows are known by key, so the reader's place survives any change to the rows around it. */
+import { useQueries } from "@tanstack/react-query";
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { type RefObject, use, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { useTranslation } from "react-i18next";
+import { ErrorState } from "../../../ui/States";
+import { MatchContext, SessionContext } from "../context";
+import type { Entry } from "../entries";
+import type { Find } from "../find/useFind";
+import { cardsQuery, EVENTS_PER_PAGE } from "../queries";
+import type { Selection } from "../selection";
+import { EntryView } from "./EntryView";
+import { GroupView } from "./GroupView";
+import styles from "./MessageList.module.css";
+import { firstEntry, type Row } from "./rows";
+
+/** Firefox lays out nothing taller than about 17 million pixels, and measured rows need room to grow. */
+const MAX_ESTIMATED_HEIGHT = 12_000_000;
+const ESTIMATED_HEIGHT = 64;
+/** Cards are fetched this many rows before they come into view. */
+const LOOKAHEAD = 30;
+
+interface MessageListProps {
+  ref: RefObject<HTMLElement | null>;
+  rows: Row[];
+  selection: Selection | undefined;
+  selectedRow: Row | undefined;
+  find: Find;
+  onSelect: (row: Row) => void;
+  onToggleGroup: (key: string) => void;
+  /** Told the first and the last entry in view. */
+  onView: (inView: { first: number; last: number }) => void;
+}
+
+/** Loads the cards of these rows. */
+function useCards(rows: Row[]) {
+  const { id } = use(SessionContext);
+  const pages = new Set(rows.map((row) => Math.floor(firstEntry(row).seq / EVENTS_PER_PAGE)));
+  const queries = useQueries({ queries: [...pages].map((page) => cardsQuery(id, page * EVENTS_PER_PAGE)) });
+  return {
+    cardOf: (entry: Entry) => queries.map((query) => query.data?.get(entry.key)).find(Boolean),
+    loading: queries.some((query) => query.isPending),
+    failed: queries.filter((query) => query.isLoadingError),
+  };
+}
+
+export function MessageList(props: MessageListProps) {
+  const { ref, rows, selection, selectedRow, find, onSelect, onToggleGroup, onView } = props;
+  const { t } = useTranslation("playback");
+  const estimate = Math.min(ESTIMATED_HEIGHT, Math.floor(MAX_ESTIMATED_HEIGHT / rows.length));
+  const selectedIndex = selectedRow && rows.indexOf(selectedRow);
+  const list = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => ref.current,
+    getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
+    estimateSize: () => estimate,
+    initialOffset: (selectedIndex ?? 0) * estimate,
+    overscan: 4,
+    paddingStart: 12,
+    paddingEnd: 48,
+    // "end" is the mode that holds the top row in place by its key. No distance counts as being at the end,
+    // or unfolding the last card would scroll it away.
+    anchorTo: "end",
+    scrollEndThreshold: -1,
+  });
+  const items = list.getVirtualItems();
+  const { startIndex = 0, endIndex = 0 } = list.range ?? {};
+  const { cardOf, loading, failed } = useCards(rows.slice(Math.max(0, startIndex - LOOKAHEAD), endIndex + LOOKAHEAD));
+
+  // A jump is made again when the cards around it arrive, unless the reader has scrolled since.
+  const jumping = useRef(false);
+  const jump = useEffectEvent(() => {
+    if (!jumping.current || selectedIndex === undefined) return;
+    const element = ref.current?.querySelector<HTMLElement>("[aria-current]");
+    const fits = selection?.scroll === "nearest" && element && element.offsetHeight < (ref.current?.clientHeight ?? 0);
+    list.scrollToIndex(selectedIndex, { align: fits ? "auto" : "start" });
+  });
+  const stopJumping = () => {
+    jumping.current = false;
+  };
+  useLayoutEffect(() => {
+    jumping.current = selection !== undefined && selection.scroll !== "stay";
+    jump();
+  }, [selection]);
+  useLayoutEffect(() => {
+    if (!loading) jump();
+  }, [loading]);
+
+  const [top, bottom] = [rows[startIndex], rows[endIndex]];
+  const first = top ? firstEntry(top).index : 0;
+  const last = bottom
+    ? firstEntry(bottom).index + (bottom.kind === "entry" || bottom.open ? 0 : bottom.entries.length - 1)
+    : 0;
+  useEffect(() => onView({ first, last }), [onView, first, last]);
+
+  return (
+    <section
+      ref={ref}
+      aria-label={t("messages")}
+      aria-busy={loading}
+      hidden={rows.length === 0}
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must be able to reach it
+      tabIndex={0}
+      className={styles.list}
+      onWheel={stopJumping}
+      onPointerDown={stopJumping}
+      onKeyDown={stopJumping}
+    >
+      {failed[0]?.error && (
+        <div className={styles.failure}>
+          <ErrorState error={failed[0].error} onRetry={() => failed.map((query) => query.refetch())} />
+        </div>
+      )}
+      <div className={styles.rows} style={{ height: list.getTotalSize() }}>
+        {items.map(({ index, start, size }) => {
+          const row = rows[index] as Row;
+          const card = row.kind === "entry" ? cardOf(row.entry) : undefined;
+          // A placeholder is never measured, so the card's height counts as the first, which the list makes up for.
+          if (row.kind === "entry" && !card) {
+            return <div key={`\n${row.key}`} className={styles.placeholder} style={{ top: start, height: size }} />;
+          }
+          return (
+            <div
+              key={row.key}
+              ref={list.measureElement}
+              data-index={index}
+              data-key={row.kind === "entry" ? row.key : undefined}
+              aria-current={row === selectedRow || undefined}
+              className={styles.row}
+              style={{ top: start }}
+              onClickCapture={() => onSelect(row)}
+            >
+              {row.kind === "entry" ? (
+                <MatchContext value={find.entry === row.entry ? find.match : undefined}>
+                  {card && <EntryView card={card} nested={row.nested} />}
+                </MatchContext>
+              ) : (
+                <GroupView row={row} matches={find.entries} onToggle={onToggleGroup} />
+              )}
+            </div>
+          );
+        })}
+      </div>
+    </section>
+  );
+}

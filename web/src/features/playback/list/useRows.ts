@@ -1,0 +1,42 @@
+/** The list's rows, and the reader's choices that shape them. */
+import { useCallback, useMemo, useState } from "react";
+import { usePreference } from "../../../app/preference";
+import type { Entries, Entry } from "../entries";
+import { buildRows, type Filter, passes, rowIndexOf } from "./rows";
+
+function toggled<Item>(items: ReadonlySet<Item>, item: Item) {
+  const changed = new Set(items);
+  if (!changed.delete(item)) changed.add(item);
+  return changed;
+}
+
+export function useRows(entries: Entries) {
+  const [grouping, setGrouping] = usePreference<"on" | "off">("grouping", "on");
+  const [filters, setFilters] = useState<ReadonlySet<Filter>>(new Set());
+  const [opened, setOpened] = useState<ReadonlySet<string>>(new Set());
+  const grouped = grouping === "on";
+  const rows = useMemo(() => buildRows(entries.all, { filters, grouped, opened }), [entries, filters, grouped, opened]);
+  const toggleGroup = useCallback((key: string) => setOpened((keys) => toggled(keys, key)), []);
+
+  /** Takes one step towards giving an entry a row of its own. Returns whether it has one already. */
+  function reveal(entry: Entry) {
+    const row = rows[rowIndexOf(rows, entry.index)];
+    if (!passes(entry, filters)) setFilters(new Set());
+    else if (row && row.kind !== "entry") setOpened(new Set(opened).add(row.key));
+    else return true;
+    return false;
+  }
+
+  return {
+    rows,
+    filters,
+    grouped,
+    reveal,
+    toggleGroup,
+    toggleFilter: (filter: Filter) => setFilters(toggled(filters, filter)),
+    clearFilters: () => setFilters(new Set()),
+    toggleGrouping: () => setGrouping(grouped ? "off" : "on"),
+  };
+}
+
+export type Rows = ReturnType<typeof useRows>;

@@ -1,0 +1,80 @@
+/** The whole session on one line, to scrub through. Every card takes the same width, so a long pause takes none. */
+import { memo, useMemo } from "react";
+import { useTranslation } from "react-i18next";
+import { formatNumber } from "../../../ui/format";
+import type { Entries, Entry } from "../entries";
+import styles from "./Timeline.module.css";
+
+/** Marks that fall on the same one of this many places are drawn once. */
+const PLACES = 1000;
+
+interface MarksProps {
+  name: "prompts" | "edits" | "errors" | "compactions" | "matches";
+  marked: Entry[];
+  last: number;
+  from: number;
+  to: number;
+}
+
+const Marks = memo(function Marks({ name, marked, last, from, to }: MarksProps) {
+  const places = new Set(marked.map((entry) => Math.round((entry.index / last) * PLACES)));
+  return <path data-marks={name} className={styles[name]} d={[...places].map((x) => `M${x} ${from}V${to}`).join("")} />;
+});
+
+interface TimelineProps {
+  entries: Entries;
+  matches: Entry[];
+  inView: { first: number; last: number };
+  position: number;
+  onScrub: (index: number) => void;
+}
+
+export function Timeline({ entries, matches, inView, position, onScrub }: TimelineProps) {
+  const { t } = useTranslation("playback");
+  const { all, prompts } = entries;
+  const last = Math.max(all.length - 1, 1);
+  const [edits, errors, compactions] = useMemo(
+    () =>
+      [
+        all.filter((entry) => entry.edited),
+        all.filter((entry) => entry.failed),
+        all.filter((entry) => entry.type === "compaction"),
+      ] as const,
+    [all],
+  );
+  const place = t("timeline.position", { current: formatNumber(position + 1), total: formatNumber(all.length) });
+
+  return (
+    <div className={styles.timeline}>
+      <div className={styles.track}>
+        <svg viewBox={`0 0 ${PLACES} 28`} preserveAspectRatio="none" aria-hidden>
+          <rect
+            className={styles.inView}
+            x={(inView.first / last) * PLACES}
+            width={((inView.last - inView.first) / last) * PLACES}
+            height={28}
+          />
+          <Marks name="compactions" marked={compactions} last={last} from={0} to={28} />
+          <Marks name="prompts" marked={prompts} last={last} from={3} to={11} />
+          <Marks name="edits" marked={edits} last={last} from={12} to={18} />
+          <Marks name="errors" marked={errors} last={last} from={19} to={25} />
+          <Marks name="matches" marked={matches} last={last} from={0} to={28} />
+        </svg>
+        <input
+          type="range"
+          aria-label={t("timeline.label")}
+          aria-valuetext={place}
+          max={all.length - 1}
+          value={position}
+          onChange={(event) => onScrub(event.target.valueAsNumber)}
+        />
+      </div>
+      <div className={styles.legend}>
+        <span className={styles.prompts}>{t("timeline.prompts", { count: prompts.length })}</span>
+        <span className={styles.edits}>{t("timeline.edits", { count: edits.length })}</span>
+        <span className={styles.errors}>{t("timeline.errors", { count: errors.length })}</span>
+        <output aria-live="off">{place}</output>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,93 @@
+/** What Playback asks the server. Every key starts with `["session", id]`, so that one invalidation refreshes all. */
+import { queryOptions } from "@tanstack/react-query";
+import { answer, api, type Schemas } from "../../api/client";
+import { entriesOf } from "./entries";
+
+export type Card = Schemas["Card"];
+export type Passage = Schemas["Passage"];
+export type Match = Schemas["Match"];
+export type Part = Match["part"];
+export type Session = Schemas["Session"];
+
+export const EVENTS_PER_PAGE = 100;
+export const PROMPTS_PER_PAGE = 100;
+export const PASSAGE_LENGTH = 32_000;
+
+/** Large answers change only with a sync, are not worth comparing, and are dropped soon after they scroll away. */
+const BULKY = { staleTime: Number.POSITIVE_INFINITY, gcTime: 60_000, structuralSharing: false };
+
+export const sessionQuery = (id: string) =>
+  queryOptions({
+    queryKey: ["session", id],
+    queryFn: () => answer(api.GET("/api/sessions/{id}", { params: { path: { id } } })),
+  });
+
+export const actionsQuery = (id: string) =>
+  queryOptions({
+    queryKey: ["session", id, "actions"],
+    queryFn: () => answer(api.GET("/api/sessions/{id}/actions", { params: { path: { id } } })),
+  });
+
+export const subagentsQuery = (id: string) =>
+  queryOptions({
+    queryKey: ["session", id, "subagents"],
+    queryFn: async () =>
+      (await answer(api.GET("/api/sessions", { params: { query: { parent: id, limit: 200 } } }))).items,
+  });
+
+export const entriesQuery = (id: string) =>
+  queryOptions({
+    ...BULKY,
+    queryKey: ["session", id, "content", "outline"],
+    queryFn: async () => entriesOf(await answer(api.GET("/api/sessions/{id}/outline", { params: { path: { id } } }))),
+  });
+
+/** The page of cards that holds the event at `seq`. */
+export function cardsQuery(id: string, seq: number) {
+  const query = { from: seq - (seq % EVENTS_PER_PAGE), limit: EVENTS_PER_PAGE };
+  return queryOptions({
+    ...BULKY,
+    queryKey: ["session", id, "content", "cards", query],
+    queryFn: async ({ signal }) => {
+      const page = await answer(api.GET("/api/sessions/{id}/cards", { params: { path: { id }, query }, signal }));
+      return new Map(page.items.map((card) => [card.key, card]));
+    },
+  });
+}
+
+export const promptsQuery = (id: string, from: number, limit: number) =>
+  queryOptions({
+    ...BULKY,
+    queryKey: ["session", id, "content", "prompts", from, limit],
+    queryFn: async ({ signal }) => {
+      const params = { path: { id }, query: { from, limit } };
+      const page = await answer(api.GET("/api/sessions/{id}/prompts", { params, signal }));
+      return new Map(page.items.map((prompt) => [prompt.key, prompt]));
+    },
+  });
+
+export const matchesQuery = (id: string, q: string) =>
+  queryOptions({
+    ...BULKY,
+    queryKey: ["session", id, "content", "find", q],
+    queryFn: async ({ signal }) =>
+      (await answer(api.GET("/api/sessions/{id}/find", { params: { path: { id }, query: { q } }, signal }))).items,
+  });
+
+function fetchPassage(id: string, card: Card, part: Part, range?: { start: number; limit: number }) {
+  const key = part === "output" && card.result_key ? card.result_key : card.key;
+  return answer(api.GET("/api/sessions/{id}/passage", { params: { path: { id }, query: { key, part, ...range } } }));
+}
+
+export const passageQuery = (id: string, card: Card, part: Part, start: number) =>
+  queryOptions({
+    ...BULKY,
+    queryKey: ["session", id, "content", "passage", card.key, part, start],
+    queryFn: () => fetchPassage(id, card, part, { start, limit: PASSAGE_LENGTH }),
+  });
+
+export async function wholeText(id: string, card: Card, part: Part) {
+  const passage = card[part];
+  if (!passage || passage.end === passage.length) return passage?.text ?? "";
+  return (await fetchPassage(id, card, part)).text;
+}

@@ -1,0 +1,71 @@
+import { Copy, ImageOff } from "lucide-react";
+import { memo, type ReactNode } from "react";
+import { useTranslation } from "react-i18next";
+import ReactMarkdown, { type Components } from "react-markdown";
+import remarkBreaks from "remark-breaks";
+import remarkGfm from "remark-gfm";
+import { IconButton } from "../../../ui/Button";
+import { copy } from "../clipboard";
+import { Code } from "./Code";
+import styles from "./Markdown.module.css";
+
+/** The parser recurses for each level, so text that nests this deep would overflow the stack. */
+const DEEPLY_NESTED = /(?:[>*_[+-] ?|\d\. ){200}/;
+
+/** A link that leaves the app. Any other, such as a path in the project, would lead nowhere, so it is left as text. */
+function OuterLink({ href = "", children }: { href?: string; children?: ReactNode }) {
+  return /^(https?:\/\/|mailto:)/i.test(href) ? (
+    <a href={href} target="_blank" rel="noreferrer noopener">
+      {children}
+    </a>
+  ) : (
+    <span className={styles.reference} title={href || undefined}>
+      {children}
+    </span>
+  );
+}
+
+function Fence({ code, language }: { code: string; language: string }) {
+  const { t } = useTranslation("playback");
+  return (
+    <div className={styles.fence}>
+      <pre>
+        <Code code={code} language={language} />
+      </pre>
+      <IconButton icon={Copy} label={t("copyCode")} className={styles.copy} onClick={() => copy(code)} />
+    </div>
+  );
+}
+
+const components: Components = {
+  a: ({ href, children }) => <OuterLink href={href}>{children}</OuterLink>,
+  // Fetching an image would tell its host that the log is being read.
+  img: ({ src, alt }) => (
+    <OuterLink href={src}>
+      <ImageOff size={13} aria-hidden /> {alt || src}
+    </OuterLink>
+  ),
+  input: ({ checked }) => (checked ? "☑" : "☐"),
+  pre: ({ node }) => {
+    const element = node?.children[0];
+    const text = element?.type === "element" ? element.children[0] : undefined;
+    const code = text?.type === "text" ? text.value.replace(/\n$/, "") : "";
+    const language = element?.type === "element" ? String(element.properties.className ?? "") : "";
+    return <Fence code={code} language={language.replace("language-", "")} />;
+  },
+};
+
+/** Log text as Markdown. HTML in it is shown as the text that it is. */
+export const Markdown = memo(function Markdown({ text }: { text: string }) {
+  return (
+    <div className={styles.markdown}>
+      {DEEPLY_NESTED.test(text) ? (
+        text
+      ) : (
+        <ReactMarkdown remarkPlugins={[[remarkGfm, { singleTilde: false }], remarkBreaks]} components={components}>
+          {text}
+        </ReactMarkdown>
+      )}
+    </div>
+  );
+});
