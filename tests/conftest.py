@@ -1,7 +1,17 @@
 import os
+import shutil
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from litestar.testing import TestClient
+
+from chronicle.server.app import create_app
+from chronicle.server.guard import Guard
+from chronicle.sources.registry import all_sources
+from chronicle.store.archive import Archive
+from tests.processes import Server
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=25, database=None, suppress_health_check=list(HealthCheck)
@@ -22,3 +32,55 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(name, str(folder))
     monkeypatch.setenv("WIN_PD_OVERRIDE_APPDATA", str(folder / "AppData" / "Roaming"))
     return folder
+
+
+@pytest.fixture
+def archive(home):
+    with closing(Archive()) as archive:
+        yield archive
+
+
+@pytest.fixture
+def api(archive):
+    """A client for the API, which runs in this process."""
+    with TestClient(Guard(create_app(archive)), base_url="http://127.0.0.1") as client:
+        yield client
+
+
+@pytest.fixture
+def server_environment():
+    return {}
+
+
+@pytest.fixture
+def start_server(home, tmp_path, server_environment):
+    """Starts a real server with the given options of `chronicle serve`. All are stopped when the test ends."""
+    servers = []
+
+    def start(*options):
+        servers.append(Server(tmp_path / f"server-{len(servers)}.log", options, server_environment))
+        return servers[-1].wait_until_ready()
+
+    yield start
+    for server in servers:
+        server.stop()
+
+
+@pytest.fixture
+def server(start_server):
+    return start_server()
+
+
+@pytest.fixture
+def quill(tmp_path, monkeypatch):
+    """Installs a seventh source from outside the package, for this process and those that it starts."""
+    site = tmp_path / "site"
+    (package := site / "quill-1.0.dist-info").mkdir(parents=True)
+    (package / "METADATA").write_text("Metadata-Version: 2.1\nName: quill\nVersion: 1.0\n")
+    (package / "entry_points.txt").write_text("[chronicle.sources]\nquill = quill:Quill\n")
+    shutil.copy(Path(__file__).parent / "seventh_source" / "quill.py", site)
+    monkeypatch.syspath_prepend(site)
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    all_sources.cache_clear()
+    yield
+    all_sources.cache_clear()

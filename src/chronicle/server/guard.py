@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 import msgspec
 from litestar import Request
 from litestar.datastructures import Cookie, State
+from litestar.enums import ScopeType
 from litestar.types import ASGIApp, Message, Receive, Scope, Send
 
 POLICY = (
@@ -37,7 +38,7 @@ class Guard:
         self._app, self._token, self._any_host = app, token, any_host and token is not None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] != ScopeType.HTTP:
             await self._app(scope, receive, send)
             return
 

@@ -54,10 +54,10 @@ class Archive:
             connection.close()
 
     def execute(self, sql: str, bindings: Bindings = ()) -> Iterator[Any]:
-        return self.connection.execute(sql, bindings)  # type: ignore[arg-type]
+        return self.connection.execute(sql, bindings)
 
     def execute_many(self, sql: str, rows: Iterable[Bindings]) -> None:
-        self.connection.executemany(sql, rows)  # type: ignore[arg-type]
+        self.connection.executemany(sql, rows)
 
     def rows(self, sql: str, bindings: Bindings = ()) -> list[Any]:
         return list(self.execute(sql, bindings))

@@ -35,7 +35,7 @@ def search(archive: Archive, text: str, only: SearchFilter, limit: int = 50, cur
     query = Query(text)
     if not query.terms:
         return Page([], None)
-    start = cursors.decode(cursor, Place) if cursor else (LAST_MONTH, 0)
+    start = cursors.decode(cursor, tuple[int, int]) if cursor else (LAST_MONTH, 0)
     with archive.reading():
         hits = (
             (place, hit)

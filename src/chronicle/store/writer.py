@@ -130,7 +130,8 @@ class SessionWriter:
             archive.value("SELECT max(id) FROM events WHERE id BETWEEN ? AND ?", (lowest, highest)) or lowest
         ) + 1
         stored = self._stored([row.key for row in rows]) if seq else {}
-        inserts, written, times_moved = [], [], False
+        inserts: list[tuple[object, ...]] = []
+        written, times_moved = [], False
         for row, text in zip(rows, terms, strict=True):
             month = month_of(row.ts or self._undated)
             if row.key in stored:
