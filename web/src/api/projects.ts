@@ -8,7 +8,7 @@ async function allProjects() {
   const projects: Project[] = [];
   let cursor: string | null | undefined;
   do {
-    const page = await answer(api.GET("/api/projects", { params: { query: { cursor, limit: 500 } } }));
+    const page = await answer(api.GET("/api/projects", { params: { query: { cursor } } }));
     projects.push(...page.items);
     cursor = page.next;
   } while (cursor);

@@ -2,7 +2,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { answer, api, type Schemas } from "./client";
 
-export type Source = Schemas["Tile"];
+export type Source = Schemas["SourceTile"];
 
 export function useSources() {
   return useQuery({

@@ -2,7 +2,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { ExternalLink, Play } from "lucide-react";
 import { useTranslation } from "react-i18next";
-import { answer, api } from "../../api/client";
+import { startDemo } from "../../api/demo";
 import { Button, LinkButton } from "../../ui/Button";
 import { InlineError } from "../../ui/States";
 import { Findings } from "../wizard/Findings";
@@ -22,7 +22,7 @@ export function Welcome() {
 function Demo() {
   const { t } = useTranslation("home");
   const demo = useMutation({
-    mutationFn: () => answer(api.POST("/api/demo")),
+    mutationFn: startDemo,
     onSuccess: ({ url }) => window.open(url, "_blank", "noopener"),
   });
   return (

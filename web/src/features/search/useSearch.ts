@@ -5,7 +5,8 @@ import { answer, api, PAGED, type Schemas } from "../../api/client";
 import { useDebounced } from "../../ui/useDebounced";
 import { apiFilters, type Filters, withoutBlanks } from "../filters/filters";
 
-export type Hit = Schemas["Hit"];
+// The client reads a pair as a plain array.
+export type Hit = Omit<Schemas["Hit"], "highlights"> & { highlights: number[][] };
 
 export function searchUrl(text: string, filters: Filters) {
   return `/search?${withoutBlanks({ q: text, ...filters })}`;

@@ -12,7 +12,7 @@ export function useSessions(filters: Filters) {
     ...PAGED,
     queryKey: ["sessions", only],
     queryFn: ({ pageParam: cursor }) =>
-      answer(api.GET("/api/sessions", { params: { query: { ...only, cursor, limit: 100 } } })),
+      answer(api.GET("/api/sessions", { params: { query: { ...only, cursor, limit: 100, orphans: true } } })),
     refetchInterval: 15_000,
   });
   const sessions = useMemo(() => query.data?.pages.flatMap((page) => page.items) ?? [], [query.data]);

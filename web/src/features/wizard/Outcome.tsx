@@ -35,7 +35,7 @@ export function Outcome({ summary }: { summary: Summary }) {
   );
 }
 
-function Problems({ problems, problem_count }: Summary) {
+function Problems({ problems = [], problem_count }: Summary) {
   const { t } = useTranslation("wizard");
   return (
     <section className={styles.problems}>

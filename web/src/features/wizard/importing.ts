@@ -7,7 +7,7 @@ import { answer, api, queryClient, refresh, type Schemas } from "../../api/clien
 import { toastError } from "../../ui/toast";
 import { type Summary, useSummaryToast } from "./summary";
 
-type ImportRequest = Schemas["ImportRequest"];
+type ImportRequest = Partial<Schemas["ImportRequest"]>;
 
 export const PROGRESS_URL = "/import/progress";
 const IMPORT = { mutationKey: ["import"] };
@@ -22,7 +22,8 @@ export function useImport() {
   return useMutation({
     ...IMPORT,
     gcTime: Number.POSITIVE_INFINITY,
-    mutationFn: (body: ImportRequest) => answer(api.POST("/api/import", { body })),
+    mutationFn: (request: ImportRequest) =>
+      answer(api.POST("/api/import", { body: { full: false, newOnly: false, ...request } })),
     onSuccess: (summary) => location.pathname !== PROGRESS_URL && toastSummary(summary, details),
     onError: (error) => location.pathname !== PROGRESS_URL && toastError(error),
     onSettled: refresh,

@@ -15,7 +15,7 @@ export function useSummaryToast() {
       problem_count > 0 && t("problems", { count: problem_count }),
     ];
     const text = outcome.filter(Boolean).join(" · ") || t("upToDate");
-    if (problem_count > 0) toast.warning(text, { description: problems[0]?.cause, action, duration: 15_000 });
+    if (problem_count > 0) toast.warning(text, { description: problems?.[0]?.cause, action, duration: 15_000 });
     else toast.success(text);
   };
 }
