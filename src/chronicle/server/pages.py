@@ -2,8 +2,9 @@
 
 import mimetypes
 from pathlib import Path
+from typing import Any
 
-from litestar import Response, get
+from litestar import Request, Response, get
 
 from chronicle.config import env_path
 from chronicle.errors import ChronicleError, NotFoundError
@@ -16,8 +17,8 @@ def web_dir() -> Path:
 
 
 @get(["/", "/{path:path}"], include_in_schema=False, sync_to_thread=True)
-def page(path: str = "/") -> Response[bytes]:
-    folder = web_dir()
+def page(request: Request[Any, Any, Any]) -> Response[bytes]:
+    folder, path = web_dir(), request.scope["path"]
     files = {f"/{file.relative_to(folder).as_posix()}": file for file in folder.rglob("*.*")}
     if path not in files and path.startswith(("/api/", "/assets/")):
         raise NotFoundError(f"There is nothing at {path}.")

@@ -3,16 +3,23 @@
 from typing import Annotated
 
 import msgspec
-from litestar.params import Parameter
+from litestar.di import NamedDependency
+from litestar.params import PathParameter, QueryParameter
+
+from chronicle.server.imports import Imports
+from chronicle.store.archive import Archive
 
 LARGEST = 1 << 53
 
-Limit = Annotated[int, Parameter(ge=1, le=10_000, description="The most items in one answer.")]
-Seq = Annotated[int, Parameter(ge=0, le=LARGEST)]
-ProjectId = Annotated[int, Parameter(ge=0, le=LARGEST)]
-ProjectFilter = Annotated[int | None, Parameter(ge=0, le=LARGEST)]
-Since = Annotated[str | None, Parameter(description="An ISO date or time, local unless it has an offset.")]
-Until = Annotated[str | None, Parameter(description="Likewise. A date includes its whole day.")]
+TheArchive = NamedDependency[Archive]
+TheImports = NamedDependency[Imports]
+
+Limit = Annotated[int, QueryParameter(ge=1, le=10_000, description="The most items in one answer.")]
+Seq = Annotated[int, QueryParameter(ge=0, le=LARGEST)]
+ProjectId = Annotated[int, PathParameter(ge=0, le=LARGEST)]
+ProjectFilter = Annotated[int | None, QueryParameter(ge=0, le=LARGEST)]
+Since = Annotated[str | None, QueryParameter(description="An ISO date or time, local unless it has an offset.")]
+Until = Annotated[str | None, QueryParameter(description="Likewise. A date includes its whole day.")]
 
 
 class Naming(msgspec.Struct):

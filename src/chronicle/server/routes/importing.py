@@ -4,15 +4,14 @@ from typing import Annotated
 
 import msgspec
 from litestar import get, post
-from litestar.params import Parameter
+from litestar.params import FromQuery, QueryParameter
 
 from chronicle.ingest import scan, sync
 from chronicle.ingest.catalog import chosen_folder
 from chronicle.ingest.summary import Progress, Summary
 from chronicle.model.rows import Page
-from chronicle.server.imports import Imports
+from chronicle.server.parameters import TheArchive, TheImports
 from chronicle.sources.registry import all_sources, source_named, sources_named
-from chronicle.store.archive import Archive
 
 
 class SourceTile(msgspec.Struct):
@@ -41,20 +40,22 @@ def list_sources() -> Page[SourceTile]:
 
 @get("/scan", sync_to_thread=True)
 def scan_logs(
-    archive: Archive, source: str | None = None, folder: Annotated[str | None, Parameter(query="dir")] = None
+    archive: TheArchive,
+    source: FromQuery[str | None] = None,
+    folder: Annotated[str | None, QueryParameter(name="dir")] = None,
 ) -> dict[str, list[scan.ScannedProject]]:
     """The projects and sessions on disk, by source."""
     return scan.scan(archive, sources_named(source), chosen_folder(folder) if folder else None)
 
 
 @get("/scan/new", sync_to_thread=True)
-def count_new_sessions(archive: Archive) -> scan.NewSessions:
+def count_new_sessions(archive: TheArchive) -> scan.NewSessions:
     """How many sessions are neither imported nor removed."""
     return scan.new_sessions(archive, sources_named(None))
 
 
 @post("/import", status_code=200, sync_to_thread=True)
-def import_logs(archive: Archive, imports: Imports, data: ImportRequest) -> Summary:
+def import_logs(archive: TheArchive, imports: TheImports, data: ImportRequest) -> Summary:
     """Answers when the import is done. Without a source, it takes all."""
     sources, ids = sources_named(data.source), data.session_ids
     if data.selection is not None:
@@ -65,13 +66,13 @@ def import_logs(archive: Archive, imports: Imports, data: ImportRequest) -> Summ
 
 
 @get("/import/progress", sync_to_thread=False)
-def import_progress(imports: Imports) -> Progress:
+def import_progress(imports: TheImports) -> Progress:
     """Of all imports and syncs that are running."""
     return imports.progress()
 
 
 @post("/sync", status_code=200, sync_to_thread=True)
-def sync_everything(archive: Archive, imports: Imports) -> Summary:
+def sync_everything(archive: TheArchive, imports: TheImports) -> Summary:
     """Read all that changed or is new, except what the user removed."""
     with imports.run() as run:
         return sync.sync_all(archive, run=run)

@@ -2,14 +2,13 @@
 
 import msgspec
 from litestar import delete, get, patch, post
+from litestar.params import FromQuery
 
 from chronicle.ingest import places, removal, sync
 from chronicle.ingest.summary import Summary
 from chronicle.model.rows import Page, Project
-from chronicle.server.imports import Imports
-from chronicle.server.parameters import Limit, Naming, ProjectId
+from chronicle.server.parameters import Limit, Naming, ProjectId, TheArchive, TheImports
 from chronicle.store import cursors, projects
-from chronicle.store.archive import Archive
 
 
 class Association(msgspec.Struct):
@@ -17,37 +16,37 @@ class Association(msgspec.Struct):
 
 
 @get("/projects", sync_to_thread=True)
-def list_projects(archive: Archive, limit: Limit = 1000, cursor: str | None = None) -> Page[Project]:
+def list_projects(archive: TheArchive, limit: Limit = 1000, cursor: FromQuery[str | None] = None) -> Page[Project]:
     """The latest active first."""
     return cursors.page_of(projects.list_projects(archive), limit, cursor)
 
 
 @get("/projects/{id:int}", sync_to_thread=True)
-def get_project(archive: Archive, id: ProjectId) -> Project:
+def get_project(archive: TheArchive, id: ProjectId) -> Project:
     return projects.project(archive, id)
 
 
 @patch("/projects/{id:int}", sync_to_thread=True)
-def rename_project(archive: Archive, id: ProjectId, data: Naming) -> Project:
+def rename_project(archive: TheArchive, id: ProjectId, data: Naming) -> Project:
     projects.rename(archive, id, data.name)
     return projects.project(archive, id)
 
 
 @delete("/projects/{id:int}", sync_to_thread=True)
-def remove_project(archive: Archive, id: ProjectId) -> None:
+def remove_project(archive: TheArchive, id: ProjectId) -> None:
     """Remove it and its sessions from Chronicle. No log is touched."""
     removal.remove_project(archive, id)
 
 
 @post("/projects/{id:int}/sync", status_code=200, sync_to_thread=True)
-def sync_project(archive: Archive, imports: Imports, id: ProjectId, full: bool = False) -> Summary:
+def sync_project(archive: TheArchive, imports: TheImports, id: ProjectId, full: FromQuery[bool] = False) -> Summary:
     """Read what changed in every source location that maps to the project."""
     with imports.run(full=full) as run:
         return sync.sync_projects(archive, [id], run)
 
 
 @post("/projects/{id:int}/associate", status_code=200, sync_to_thread=True)
-def associate_project(archive: Archive, id: ProjectId, data: Association) -> Project:
+def associate_project(archive: TheArchive, id: ProjectId, data: Association) -> Project:
     """Set its folder. If another project has that folder, the two merge, and that one is the answer."""
     return projects.project(archive, places.associate(archive, id, data.path))
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from litestar import Response, delete, get, patch, post
 from litestar.datastructures import CacheControlHeader
-from litestar.params import Parameter
+from litestar.params import FromPath, FromQuery, QueryParameter
 
 from chronicle.errors import NotFoundError
 from chronicle.ingest import actions, activity, removal, sync
@@ -12,25 +12,23 @@ from chronicle.ingest.summary import Summary
 from chronicle.model.images import image_type
 from chronicle.model.rows import Message, Page, Session
 from chronicle.model.time import period
-from chronicle.server.imports import Imports
-from chronicle.server.parameters import LARGEST, Limit, Naming, ProjectFilter, Since, Until
+from chronicle.server.parameters import LARGEST, Limit, Naming, ProjectFilter, Since, TheArchive, TheImports, Until
 from chronicle.store import events, sessions
-from chronicle.store.archive import Archive
 from chronicle.store.sessions import SessionFilter, pk_of
 
 
 @get("/sessions", sync_to_thread=True)
 def list_sessions(
-    archive: Archive,
-    source: str | None = None,
+    archive: TheArchive,
+    source: FromQuery[str | None] = None,
     project: ProjectFilter = None,
     since: Since = None,
     until: Until = None,
-    parent: str | None = None,
-    children: bool = False,
-    orphans: bool = False,
+    parent: FromQuery[str | None] = None,
+    children: FromQuery[bool] = False,
+    orphans: FromQuery[bool] = False,
     limit: Limit = 100,
-    cursor: str | None = None,
+    cursor: FromQuery[str | None] = None,
 ) -> Page[Session]:
     """Running sessions first, then the latest.
 
@@ -42,56 +40,56 @@ def list_sessions(
 
 
 @get("/sessions/{id:str}", sync_to_thread=True)
-def get_session(archive: Archive, id: str) -> Session:
+def get_session(archive: TheArchive, id: FromPath[str]) -> Session:
     return activity.current_session(archive, pk_of(archive, id))
 
 
 @patch("/sessions/{id:str}", sync_to_thread=True)
-def rename_session(archive: Archive, id: str, data: Naming) -> Session:
+def rename_session(archive: TheArchive, id: FromPath[str], data: Naming) -> Session:
     sessions.rename(archive, pk := pk_of(archive, id), data.name)
     return activity.current_session(archive, pk)
 
 
 @delete("/sessions/{id:str}", sync_to_thread=True)
-def remove_session(archive: Archive, id: str) -> None:
+def remove_session(archive: TheArchive, id: FromPath[str]) -> None:
     """Remove it and its subagents from Chronicle. No log is touched."""
     removal.remove_sessions(archive, [pk_of(archive, id)])
 
 
 @get("/sessions/{id:str}/messages", sync_to_thread=True)
 def list_messages(
-    archive: Archive,
-    id: str,
-    start: Annotated[int, Parameter(query="from", ge=0, le=LARGEST)] = 0,
+    archive: TheArchive,
+    id: FromPath[str],
+    start: Annotated[int, QueryParameter(name="from", ge=0, le=LARGEST)] = 0,
     limit: Limit = 500,
-    cursor: str | None = None,
+    cursor: FromQuery[str | None] = None,
 ) -> Page[Message]:
     """Whole, in `seq` order. A page of very large messages may end before `limit`."""
     return events.page_of_messages(archive, pk_of(archive, id), start, limit, cursor)
 
 
 @get("/sessions/{id:str}/actions", sync_to_thread=True)
-def session_actions(archive: Archive, id: str) -> actions.Actions:
+def session_actions(archive: TheArchive, id: FromPath[str]) -> actions.Actions:
     """What can be done with the session now."""
     return actions.actions_for(archive, pk_of(archive, id))
 
 
 @post("/sessions/{id:str}/sync", status_code=200, sync_to_thread=True)
-def sync_session(archive: Archive, imports: Imports, id: str, full: bool = False) -> Summary:
+def sync_session(archive: TheArchive, imports: TheImports, id: FromPath[str], full: FromQuery[bool] = False) -> Summary:
     """Sync Update: store what the logs of the session and its subagents have gained."""
     with imports.run(full=full) as run:
         return sync.sync_session(archive, pk_of(archive, id), run)
 
 
 @delete("/sessions/{id:str}/source-file", status_code=200, sync_to_thread=True)
-def delete_source_log(archive: Archive, id: str) -> Session:
+def delete_source_log(archive: TheArchive, id: FromPath[str]) -> Session:
     """Sync, then delete the tool's log. 409 while it is live, shared or needed by another, or if that sync fails."""
     removal.delete_source_log(archive, pk := pk_of(archive, id))
     return sessions.session(archive, pk)
 
 
 @get("/images/{digest:str}", cache_control=CacheControlHeader(private=True, max_age=86400), sync_to_thread=True)
-def get_image(archive: Archive, digest: str) -> Response[bytes]:
+def get_image(archive: TheArchive, digest: FromPath[str]) -> Response[bytes]:
     """One of a message's `images`."""
     data = events.blob(archive, digest)
     if data is None:
