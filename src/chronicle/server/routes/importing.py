@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 from litestar import get, post
-from litestar.params import FromQuery, QueryParameter
+from litestar.params import FromQuery, JSONBody, QueryParameter
 
 from chronicle.ingest import scan, sync
 from chronicle.ingest.catalog import chosen_folder
@@ -55,7 +55,7 @@ def count_new_sessions(archive: TheArchive) -> scan.NewSessions:
 
 
 @post("/import", status_code=200, sync_to_thread=True)
-def import_logs(archive: TheArchive, imports: TheImports, data: ImportRequest) -> Summary:
+def import_logs(archive: TheArchive, imports: TheImports, data: JSONBody[ImportRequest]) -> Summary:
     """Answers when the import is done. Without a source, it takes all."""
     sources, ids = sources_named(data.source), data.session_ids
     if data.selection is not None:

@@ -2,7 +2,7 @@
 
 import msgspec
 from litestar import delete, get, patch, post
-from litestar.params import FromQuery
+from litestar.params import FromQuery, JSONBody
 
 from chronicle.ingest import places, removal, sync
 from chronicle.ingest.summary import Summary
@@ -27,7 +27,7 @@ def get_project(archive: TheArchive, id: ProjectId) -> Project:
 
 
 @patch("/projects/{id:int}", sync_to_thread=True)
-def rename_project(archive: TheArchive, id: ProjectId, data: Naming) -> Project:
+def rename_project(archive: TheArchive, id: ProjectId, data: JSONBody[Naming]) -> Project:
     projects.rename(archive, id, data.name)
     return projects.project(archive, id)
 
@@ -46,7 +46,7 @@ def sync_project(archive: TheArchive, imports: TheImports, id: ProjectId, full: 
 
 
 @post("/projects/{id:int}/associate", status_code=200, sync_to_thread=True)
-def associate_project(archive: TheArchive, id: ProjectId, data: Association) -> Project:
+def associate_project(archive: TheArchive, id: ProjectId, data: JSONBody[Association]) -> Project:
     """Set its folder. If another project has that folder, the two merge, and that one is the answer."""
     return projects.project(archive, places.associate(archive, id, data.path))
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from litestar import Response, delete, get, patch, post
 from litestar.datastructures import CacheControlHeader
-from litestar.params import FromPath, FromQuery, QueryParameter
+from litestar.params import FromPath, FromQuery, JSONBody, QueryParameter
 
 from chronicle.errors import NotFoundError
 from chronicle.ingest import actions, activity, removal, sync
@@ -45,7 +45,7 @@ def get_session(archive: TheArchive, id: FromPath[str]) -> Session:
 
 
 @patch("/sessions/{id:str}", sync_to_thread=True)
-def rename_session(archive: TheArchive, id: FromPath[str], data: Naming) -> Session:
+def rename_session(archive: TheArchive, id: FromPath[str], data: JSONBody[Naming]) -> Session:
     sessions.rename(archive, pk := pk_of(archive, id), data.name)
     return activity.current_session(archive, pk)
 
