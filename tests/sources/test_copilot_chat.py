@@ -198,7 +198,7 @@ def test_without_a_baseline_the_old_text_guards_the_edit(chat):
 def test_ranges_are_kept_where_the_tool_did_not_do_as_it_was_told(chat):
     chat.prompt("Go").call("copilot_replaceString", "replace_string_in_file", {"oldString": "a", "newString": "b"})
     (edit,) = read(chat.edit_group("a.py", [span(1, 1, 2, 1e308, "b")])).edits.values()
-    assert edit.change == Ranges([[Range(1, 1, 2, int(1e308), "b")]])
+    assert edit.change == Ranges([[Range(1, 1, 2, 1 << 30, "b")]])
 
 
 def test_only_a_call_with_an_edit_group_changed_a_file(chat):

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import msgspec
+
 from chronicle.model.edits import Change, Delete, Move, Range, Ranges, Replace, Seen, Touched
 from chronicle.sources.copilot_chat.baselines import Baselines
 from chronicle.sources.copilot_chat.records import FileEdits, Request, TextEdit, TextEdits
@@ -11,6 +13,7 @@ from chronicle.sources.copilot_chat.tools import Call
 from chronicle.sources.copilot_chat.workspace import on_machine_of
 
 _KEPT = 1
+_FAR = 1 << 30  # past the end of any file
 _WHOLE_READ = re.compile(
     r"(?:File: `[^\n]*`\. Lines 1 to (\d+) \(\1 lines total\): ?\n)?(`{3,})[^\n`]*\n(.*)\n\2", re.S
 )
@@ -86,10 +89,9 @@ def changes_between(request: Request) -> Iterator[FileChange]:
 
 
 def _range(edit: TextEdit) -> Range:
-    at = edit.range
-    return Range(
-        int(at.start_line_number), int(at.start_column), int(at.end_line_number), int(at.end_column), edit.text
-    )
+    numbers = msgspec.structs.astuple(edit.range)
+    line, column, end_line, end_column = [int(number) if abs(number) < _FAR else _FAR for number in numbers]
+    return Range(line, column, end_line, end_column, edit.text)
 
 
 def _as_replacement(batches: list[list[Range]], call: Call) -> Replace | None:
