@@ -123,6 +123,11 @@ def test_a_subagent_is_linked_to_the_call_that_started_it(session):
     assert read().spawns == {"ses_child": "c1"}
 
 
+def test_a_subagent_s_answer_is_shown_without_its_wrapping(session):
+    session.prompt("Go").tool("task", {}, '<task id="ses_child">\n<task_result>\nFine.\n</task_result>\n</task>')
+    assert read().texts("tool_result") == ["Fine."]
+
+
 def test_a_fork_s_copies_share_fingerprints_and_start_nothing(session):
     session.prompt("Go").subagent("ses_child", "Check")
     session.reply("Done.").usage().fork("ses_fork").prompt("Go").reply("Done.").usage()

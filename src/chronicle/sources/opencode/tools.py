@@ -60,7 +60,7 @@ def result_event(call: Event, state: ToolState, changes: Changes) -> Event:
     return Event(
         f"{call.key}:r",
         "tool_result",
-        (state.error if state.status == "error" else state.output) or None,
+        _result_text(call.tool_kind, state) or None,
         timestamp(state.time.end),
         tool_name=call.tool_name,
         tool_kind=call.tool_kind,
@@ -78,6 +78,15 @@ def started_session(state: ToolState) -> str | None:
 
 def keep_image(file: Attachment, changes: Changes) -> tuple[str, ...]:
     return changes.keep_image(file.url) if file.mime.startswith("image/") and file.url.startswith("data:") else ()
+
+
+def _result_text(kind: ToolKind | None, state: ToolState) -> str | None:
+    if state.status == "error":
+        return state.error
+    if kind == "agent" and state.output:  # the answer is wrapped in the child's id, for the model's sake
+        answer = state.output.partition("<task_result>")[2].rpartition("</task_result>")[0]
+        return answer.strip() or state.output
+    return state.output
 
 
 def _target(kind: ToolKind, state: ToolState) -> str | None:
