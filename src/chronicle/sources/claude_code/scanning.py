@@ -18,7 +18,7 @@ SHORT_ID = 16  # agent ids had 7 or 8 digits until they grew to 17
 PROMPT_TRIES = 12
 
 _STRING = re.compile(rb'\s*:\s*("(?:[^"\\]|\\.)*")')
-_TITLE_FIELDS = (b'customTitle"', b'aiTitle"', b'"summary"')
+_TITLE_MARKERS = [f'"type":"{kind}"'.encode() for kind in TITLE_TYPES]
 _USER = re.compile(rb'"type": ?"user"')
 _TEXT = msgspec.json.Decoder(str)
 
@@ -39,7 +39,7 @@ def scan_log(log: Log) -> Iterator[Listing]:
         cwds=cwds,
         folder_key=None if cwds else os.path.basename(place.project),
         label=(_title(ends) or label)[:LABEL_LENGTH] or None,
-        message_estimate=max(1, ends.estimate(b'"role":')),
+        message_estimate=max(1, ends.estimate(b'"message":{')),
         parent_id=parent,
         scope=(place.session or parent or "") if place.is_agent and len(place.id) < SHORT_ID else "",
     )
@@ -82,9 +82,9 @@ def _first_words(head: bytes, is_agent: bool) -> str | None:
 
 
 def _title(ends: Peek) -> str:
-    for field in _TITLE_FIELDS:
+    for marker in _TITLE_MARKERS:
         for data in (ends.tail,) if ends.head is ends.tail else (ends.tail, ends.head):
-            record = _record_around(data, start) if (start := data.rfind(field)) >= 0 else None
+            record = _record_around(data, start) if (start := data.rfind(marker)) >= 0 else None
             if record and record.type in TITLE_TYPES and (title := title_of(record)):
                 return title
     return ""
