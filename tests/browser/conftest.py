@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 WEB = Path(__file__).parents[2] / "web"
-PATIENCE_SECONDS = 30
+PATIENCE_SECONDS = 20
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 

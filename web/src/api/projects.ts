@@ -18,3 +18,8 @@ async function allProjects() {
 export function useProjects() {
   return useQuery({ queryKey: ["projects"], queryFn: allProjects });
 }
+
+/** The project's path, where another has the same name. */
+export function tellingPath({ id, name, path }: Project, projects: Project[]) {
+  return path && projects.some((other) => other.name === name && other.id !== id) ? path : undefined;
+}

@@ -20,8 +20,7 @@ export function Frame() {
   const close = () => setDialog(undefined);
   useHotkey("$mod+K", t("search"), () => setDialog("search"));
   useHotkey("?", t("shortcuts"), () => setDialog("shortcuts"));
-  // This one query never stops asking, so its failure speaks for the server.
-  const { error } = useImportWatch();
+  const error = useImportWatch();
 
   if (error instanceof ApiError && error.status === 401) {
     return (

@@ -54,6 +54,7 @@ export interface Choice<Value extends string = string> {
   value: Value;
   label: string;
   icon?: ReactNode;
+  hint?: string;
 }
 
 interface MenuChoicesProps<Value extends string> {
@@ -73,7 +74,10 @@ export function MenuChoices<Value extends string>({ choices, value, onChange }: 
           className={styles.item}
         >
           {choice.icon}
-          <span className={clsx(styles.label, "truncate")}>{choice.label}</span>
+          <span className={clsx(styles.label, "truncate")}>
+            {choice.label}
+            {choice.hint && <small className="truncate">{choice.hint}</small>}
+          </span>
           <Radix.ItemIndicator asChild>
             <Check size={14} />
           </Radix.ItemIndicator>

@@ -2,7 +2,7 @@
 import { Folder, Wrench, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
-import { useProjects } from "../../api/projects";
+import { tellingPath, useProjects } from "../../api/projects";
 import { useSources } from "../../api/sources";
 import { IconButton } from "../../ui/Button";
 import { SourceIcon } from "../../ui/SourceIcon";
@@ -31,7 +31,11 @@ export function FilterBar({ filters, onChange, withinProject, children }: Filter
           name={t("project")}
           icon={Folder}
           any={t("anyProject")}
-          choices={projects.map(({ id, name }) => ({ value: String(id), label: name }))}
+          choices={projects.map((project) => ({
+            value: String(project.id),
+            label: project.name,
+            hint: tellingPath(project, projects),
+          }))}
           value={filters.project}
           onChange={(project) => onChange({ project })}
         />

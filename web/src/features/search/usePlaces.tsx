@@ -34,7 +34,12 @@ export function usePlaces(text: string, filters: Filters): Place[] {
   if (!text) return [...sessions.slice(0, 6).map(placeOf), ...pages];
   // A session that goes by its first prompt is found among the messages.
   const titled = sessions.filter((session) => session.name ?? session.summary).map(placeOf);
-  const folders = projects.map(({ id, name }) => ({ to: projectUrl(id), label: name, icon: <Folder size={14} /> }));
+  const folders = projects.map(({ id, name, path }) => ({
+    to: projectUrl(id),
+    label: name,
+    icon: <Folder size={14} />,
+    detail: path,
+  }));
   const matches = ({ label }: Place) => label.toLowerCase().includes(text.toLowerCase());
   return [...pages, ...folders, ...titled].filter(matches).slice(0, 3);
 }

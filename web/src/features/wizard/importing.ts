@@ -1,6 +1,6 @@
 /** Starts imports, and follows whichever import or sync the server is running. */
 import { useIsMutating, useMutation, useMutationState, useQuery } from "@tanstack/react-query";
-import { useEffect, useRef } from "react";
+import { useEffect, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useNavigate } from "react-router";
 import { answer, api, queryClient, refresh, type Schemas } from "../../api/client";
@@ -51,7 +51,10 @@ export function useImportProgress() {
   return asked ? { running: true, done: 0, total: 0, done_bytes: 0, total_bytes: 0 } : undefined;
 }
 
-/** Polls the progress for the whole app, and brings sessions into view as they arrive. Used once, by the frame. */
+/**
+ * Polls the progress for the whole app, and brings sessions into view as they arrive. Used once, by the frame.
+ * Since it never stops asking, the error that it returns speaks for the server as a whole.
+ */
 export function useImportWatch() {
   const importing = useImportProgress() !== undefined;
   const query = useQuery({ ...PROGRESS, refetchInterval: importing ? 500 : 5_000 });
@@ -65,5 +68,13 @@ export function useImportWatch() {
       queryClient.invalidateQueries({ queryKey: [list] }, { cancelRefetch: false });
     }
   }, [done]);
-  return query;
+
+  // A query that has never succeeded forgets its error each time that it asks again.
+  const [error, setError] = useState<Error | null>(null);
+  useEffect(() => {
+    if (query.isPending) return;
+    if (error && !query.error) refresh();
+    setError(query.error);
+  }, [query.isPending, query.error, error]);
+  return error;
 }
