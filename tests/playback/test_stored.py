@@ -10,6 +10,7 @@ from chronicle.playback.find import find
 from chronicle.playback.outline import outline, pair
 from chronicle.store.archive import Archive
 from chronicle.store.events import messages
+from chronicle.store.outline import Stub
 from chronicle.store.sessions import pk_of
 from tests.builders.claude_code import ClaudeLog
 
@@ -28,7 +29,7 @@ def imported(log):
 
 
 def stubs(events):
-    return [(seq, str(seq), kind, call_id, None, 0, 0, 0) for seq, (kind, call_id) in enumerate(events)]
+    return [Stub(seq, str(seq), kind, call_id) for seq, (kind, call_id) in enumerate(events)]
 
 
 def test_a_call_and_its_result_are_one_card_that_suits_the_tool(log):
@@ -76,7 +77,7 @@ def test_pages_hold_each_card_once_even_when_a_result_comes_much_later(log, monk
 
 def test_an_id_that_is_used_again_pairs_in_order_and_an_early_result_finds_its_call():
     events = [("tool_use", "a"), ("tool_result", "a")] * 2 + [("tool_result", "b"), ("tool_use", "b")]
-    assert {key: result[1] for key, result in pair(stubs(events)).items()} == {"0": "1", "2": "3", "5": "4"}
+    assert {key: result.key for key, result in pair(stubs(events)).items()} == {"0": "1", "2": "3", "5": "4"}
 
 
 @given(st.lists(st.tuples(st.sampled_from(["tool_use", "tool_result", "user"]), st.sampled_from(["a", "b", None]))))

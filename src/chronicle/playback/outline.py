@@ -1,7 +1,7 @@
 """The outline: every card of a session in a few columns, so that the app can lay it out before loading any."""
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import Literal, cast
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Literal
 
 import msgspec
 
@@ -32,43 +32,40 @@ def pair(stubs: Iterable[Stub]) -> dict[str, Stub]:
     waiting: dict[str, str] = {}
     early: dict[str, Stub] = {}
     for stub in stubs:
-        if (call_id := stub[3]) is None:
+        if (call_id := stub.tool_use_id) is None:
             continue
-        if stub[2] == "tool_use":
-            waiting[call_id] = stub[1]
-        elif stub[2] == "tool_result" and call_id in waiting:
+        if stub.kind == "tool_use":
+            waiting[call_id] = stub.key
+        elif stub.kind == "tool_result" and call_id in waiting:
             results[waiting.pop(call_id)] = stub
-        elif stub[2] == "tool_result":
+        elif stub.kind == "tool_result":
             early[call_id] = stub
     return results | {key: early[call_id] for call_id, key in waiting.items() if call_id in early}
 
 
+def heads(stubs: Iterable[Stub], results: Mapping[str, Stub]) -> list[Stub]:
+    """The events that begin a card: all but the results that have a call."""
+    absorbed = {result.key for result in results.values()}
+    return [stub for stub in stubs if stub.kind != "tool_result" or stub.key not in absorbed]
+
+
 def outline(stubs: Sequence[Stub], editing_keys: Collection[str]) -> Outline:
     results = pair(stubs)
-    absorbed = {result[1] for result in results.values()}
-    found = Outline([], [], [], [], [], [], [], [])
-    for seq, key, kind, _, detail, is_error, inherited, undone in stubs:
-        if key in absorbed:
-            continue
-        position = len(found.keys)
-        result = results.get(key)
-        result_key = result[1] if result else None
-        found.keys.append(key)
-        found.seqs.append(seq)
-        found.types.append(_entry_type(kind, detail))
-        found.result_keys.append(result_key)
-        if (result[5] if result else is_error) or detail == "error":
-            found.failed.append(position)
-        if key in editing_keys or result_key in editing_keys:
-            found.edited.append(position)
-        if inherited:
-            found.inherited.append(position)
-        if undone:
-            found.undone.append(position)
-    return found
+    starts = heads(stubs, results)
+    ends = [results.get(stub.key, stub) for stub in starts]
+    return Outline(
+        keys=[stub.key for stub in starts],
+        seqs=[stub.seq for stub in starts],
+        types=list(map(_entry_type, starts)),
+        result_keys=[None if end is start else end.key for start, end in zip(starts, ends, strict=True)],
+        failed=[n for n, stub in enumerate(ends) if stub.is_error or stub.notice == "error"],
+        edited=[n for n, stub in enumerate(starts) if stub.key in editing_keys or ends[n].key in editing_keys],
+        inherited=[n for n, stub in enumerate(starts) if stub.inherited],
+        undone=[n for n, stub in enumerate(starts) if stub.undone],
+    )
 
 
-def _entry_type(kind: str, detail: str | None) -> EntryType:
-    if kind in ("tool_use", "tool_result"):
-        return cast(EntryType, detail or "other")
-    return cast(EntryType, detail if detail == "compaction" else kind)
+def _entry_type(stub: Stub) -> EntryType:
+    if stub.kind == "tool_use" or stub.kind == "tool_result":
+        return stub.tool_kind or "other"
+    return "compaction" if stub.notice == "compaction" else stub.kind

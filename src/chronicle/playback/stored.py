@@ -10,7 +10,7 @@ from chronicle.model.edits import Content, Edit
 from chronicle.model.rows import Page
 from chronicle.playback.cards import Card, Part, card, parts
 from chronicle.playback.diffs import file_diffs
-from chronicle.playback.outline import Outline, outline, pair
+from chronicle.playback.outline import Outline, heads, outline, pair
 from chronicle.store import outline as shape
 from chronicle.store.archive import Archive
 from chronicle.store.edits import edits_at
@@ -31,7 +31,7 @@ class Prompt(msgspec.Struct):
 
 def session_outline(archive: Archive, session: int) -> Outline:
     with archive.reading():
-        return outline(shape.stubs(archive, session), shape.editing_keys(archive, session))
+        return outline(shape.all_stubs(archive, session), shape.editing_keys(archive, session))
 
 
 def cards(archive: Archive, session: int, start: int, limit: int) -> Page[Card]:
@@ -41,9 +41,9 @@ def cards(archive: Archive, session: int, start: int, limit: int) -> Page[Card]:
         return (blob(archive, content.hash) or b"").decode(errors="replace")
 
     with archive.reading():
-        nearby = shape.stubs(archive, session, start - REACH, start + limit + REACH)
-        heads = _with_results(archive, session, [s for s in nearby if start <= s[0] < start + limit], nearby)
-        keys = [key for both in heads for key in both if key]
+        nearby = shape.stubs_between(archive, session, start - REACH, start + limit + REACH)
+        pairs = _with_results(archive, session, [s for s in nearby if start <= s.seq < start + limit], nearby)
+        keys = [key for both in pairs for key in both if key]
         messages = messages_by_key(archive, session, keys)
         edits: defaultdict[str | None, list[Edit]] = defaultdict(list)
         for edit in edits_at(archive, session, keys):
@@ -56,9 +56,9 @@ def cards(archive: Archive, session: int, start: int, limit: int) -> Page[Card]:
                 file_diffs(edits[key] + edits[result_key], read),
                 subagents.get(messages[key].tool_use_id or ""),
             )
-            for key, result_key in heads
+            for key, result_key in pairs
         ]
-    return Page(items, str(start + limit) if nearby and nearby[-1][0] >= start + limit else None)
+    return Page(items, str(start + limit) if nearby and nearby[-1].seq >= start + limit else None)
 
 
 def _with_results(
@@ -66,12 +66,10 @@ def _with_results(
 ) -> list[tuple[str, str | None]]:
     """The key of each card on a page, and of its result."""
     results = pair(nearby)
-    paired = {*results, *(result[1] for result in results.values())}
-    if far := {stub[3] for stub in page if stub[3] and stub[1] not in paired}:
+    unpaired = [stub for stub in heads(page, results) if stub.key not in results]
+    if far := {stub.tool_use_id for stub in unpaired if stub.tool_use_id}:
         results |= pair(shape.stubs_of_calls(archive, session, far))
-    result_keys = {key: result[1] for key, result in results.items()}
-    absorbed = set(result_keys.values())
-    return [(stub[1], result_keys.get(stub[1])) for stub in page if stub[1] not in absorbed]
+    return [(stub.key, results[stub.key].key if stub.key in results else None) for stub in heads(page, results)]
 
 
 def prompts(archive: Archive, session: int, start: int, limit: int) -> Page[Prompt]:

@@ -1,26 +1,51 @@
 """Reads the shape of a session without its texts, which is quick even for the longest."""
 
 from collections.abc import Iterable
+from operator import attrgetter
+
+import msgspec
 
 from chronicle.model.events import Kind, NoticeKind, ToolKind
-from chronicle.store.archive import Archive, listed
+from chronicle.store.archive import Archive, Bindings, listed
+from chronicle.store.ids import id_range
 from chronicle.store.sessions import sessions_by_pk
 
-Stub = tuple[int, str, Kind, str | None, ToolKind | NoticeKind | None, int, int, int]
-"""An event's seq, key, kind, tool_use_id, tool_kind or notice, is_error, inherited and undone."""
 
-_SELECT = """SELECT seq, key, kind, tool_use_id, coalesce(notice, tool_kind), is_error, inherited, undone
-    FROM events WHERE session = ?"""
+class Stub(msgspec.Struct, array_like=True, gc=False):
+    """An event without its texts. Its flags are 0 or 1."""
+
+    seq: int
+    key: str
+    kind: Kind
+    tool_use_id: str | None = None
+    tool_kind: ToolKind | None = None
+    notice: NoticeKind | None = None
+    is_error: int = 0
+    inherited: int = 0
+    undone: int = 0
 
 
-def stubs(archive: Archive, session: int, first: int = 0, last: int = 1 << 62) -> list[Stub]:
-    return archive.rows(f"{_SELECT} AND seq BETWEEN ? AND ? ORDER BY seq", (session, first, last))
+# One JSON value crosses from SQLite in half the time that its rows would, and without taking the GIL for each.
+_SELECT = f"SELECT json_group_array(json_array({', '.join(Stub.__struct_fields__)})) FROM events"
+_STUBS = msgspec.json.Decoder(list[Stub])
 
 
-def stubs_of_calls(archive: Archive, session: int, tool_use_ids: Iterable[str | None]) -> list[Stub]:
+def _stubs(archive: Archive, condition: str, bindings: Bindings) -> list[Stub]:
+    return sorted(_STUBS.decode(archive.value(f"{_SELECT} WHERE {condition}", bindings)), key=attrgetter("seq"))
+
+
+def all_stubs(archive: Archive, session: int) -> list[Stub]:
+    return _stubs(archive, "id BETWEEN ? AND ?", id_range(session))
+
+
+def stubs_between(archive: Archive, session: int, first: int, last: int) -> list[Stub]:
+    return _stubs(archive, "session = ? AND seq BETWEEN ? AND ?", (session, first, last))
+
+
+def stubs_of_calls(archive: Archive, session: int, tool_use_ids: Iterable[str]) -> list[Stub]:
     """These calls and their results, wherever they are. It has no index to go by, so it visits every event."""
-    sql = f"{_SELECT} AND tool_use_id IN (SELECT value FROM json_each(?)) ORDER BY seq"
-    return archive.rows(sql, (session, listed(tool_use_ids)))
+    condition = "id BETWEEN ? AND ? AND tool_use_id IN (SELECT value FROM json_each(?))"
+    return _stubs(archive, condition, (*id_range(session), listed(tool_use_ids)))
 
 
 def editing_keys(archive: Archive, session: int) -> set[str]:

@@ -3,54 +3,53 @@
 from typing import Annotated
 
 from litestar import get
-from litestar.params import Parameter
+from litestar.params import FromPath, FromQuery, QueryParameter
 
 from chronicle.model.rows import Page
 from chronicle.playback import stored
 from chronicle.playback.cards import Card, Part, Passage, passage
 from chronicle.playback.find import Match, find
 from chronicle.playback.outline import Outline
-from chronicle.server.parameters import LARGEST, Limit
+from chronicle.server.parameters import LARGEST, Limit, Seq, TheArchive
 from chronicle.store import events
-from chronicle.store.archive import Archive
 from chronicle.store.sessions import pk_of
 
-From = Annotated[int, Parameter(query="from", ge=0, le=LARGEST)]
+From = Annotated[int, QueryParameter(name="from", ge=0, le=LARGEST)]
 
 
 @get("/sessions/{id:str}/outline", sync_to_thread=True)
-def get_outline(archive: Archive, id: str) -> Outline:
+def get_outline(archive: TheArchive, id: FromPath[str]) -> Outline:
     """Every card of the session, without its text. A card is a message, or a call with its result."""
     return stored.session_outline(archive, pk_of(archive, id))
 
 
 @get("/sessions/{id:str}/cards", sync_to_thread=True)
-def list_cards(archive: Archive, id: str, start: From = 0, limit: Limit = 100) -> Page[Card]:
+def list_cards(archive: TheArchive, id: FromPath[str], start: From = 0, limit: Limit = 100) -> Page[Card]:
     """The cards that begin among `limit` events, with clipped texts. `next` is the next `from`."""
     return stored.cards(archive, pk_of(archive, id), start, limit)
 
 
 @get("/sessions/{id:str}/prompts", sync_to_thread=True)
-def list_prompts(archive: Archive, id: str, start: From = 0, limit: Limit = 100) -> Page[stored.Prompt]:
+def list_prompts(archive: TheArchive, id: FromPath[str], start: From = 0, limit: Limit = 100) -> Page[stored.Prompt]:
     """The start of each prompt. `next` is the next `from`."""
     return stored.prompts(archive, pk_of(archive, id), start, limit)
 
 
 @get("/sessions/{id:str}/passage", sync_to_thread=True)
 def get_passage(
-    archive: Archive,
-    id: str,
-    key: str,
-    part: Part,
-    start: Annotated[int, Parameter(ge=0, le=LARGEST)] = 0,
-    limit: Annotated[int, Parameter(ge=1, le=LARGEST)] = LARGEST,
+    archive: TheArchive,
+    id: FromPath[str],
+    key: FromQuery[str],
+    part: FromQuery[Part],
+    start: Seq = 0,
+    limit: Annotated[int, QueryParameter(ge=1, le=LARGEST)] = LARGEST,
 ) -> Passage:
     """One text of an event: whole, or `limit` characters from `start`."""
     return passage(stored.whole_text(archive, pk_of(archive, id), key, part), start, limit)
 
 
 @get("/sessions/{id:str}/find", sync_to_thread=True)
-def find_in_session(archive: Archive, id: str, q: str) -> Page[Match]:
+def find_in_session(archive: TheArchive, id: FromPath[str], q: FromQuery[str]) -> Page[Match]:
     """Every event that holds `q`, in any case."""
     return Page(list(find(events.messages(archive, pk_of(archive, id)), q)), None)
 

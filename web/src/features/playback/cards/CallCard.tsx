@@ -3,6 +3,7 @@ import clsx from "clsx";
 import {
   ArrowUpRight,
   Bot,
+  Check,
   ChevronRight,
   FileText,
   Globe,
@@ -48,6 +49,7 @@ function Outcome({ card }: { card: Card }) {
     return <Badge tone={card.is_error ? "danger" : "neutral"}>{t("exitCode", { code: card.exit_code })}</Badge>;
   }
   if (card.is_error) return <Badge tone="danger">{t("failed")}</Badge>;
+  if (card.tool_kind === "shell" && card.result_key) return <Check size={14} role="img" aria-label={t("noError")} />;
   // Some tools log no results at all, so their absence is worth no more than a quiet word.
   return card.result_key || card.diffs.length > 0 ? null : <span className="muted">{t("noResult")}</span>;
 }

@@ -23,7 +23,7 @@ export function SessionActions({ id, session }: { id: string; session: Session }
   const { t } = useTranslation("playback");
   const client = useQueryClient();
   const navigate = useNavigate();
-  const { data: actions, refetch } = useQuery(actionsQuery(id));
+  const { data: actions, refetch } = useQuery({ ...actionsQuery(id), enabled: false });
   const [dialog, setDialog] = useState<"rename" | "remove" | "delete">();
   const close = () => setDialog(undefined);
   const params = { path: { id } };
@@ -51,14 +51,16 @@ export function SessionActions({ id, session }: { id: string; session: Session }
   }
 
   const resume = actions?.resume_command;
-  // The log may have gone, or gone quiet, since the page was opened.
+  // Asked when the menu is about to open: the log may have gone, or gone quiet, since the page was.
+  const ask = () => refetch({ cancelRefetch: false });
   const trigger = (
     <Button
       variant="ghost"
       icon={Ellipsis}
       aria-label={t("actions")}
-      onPointerDown={() => refetch()}
-      onFocus={() => refetch()}
+      onPointerEnter={ask}
+      onPointerDown={ask}
+      onKeyDown={ask}
     />
   );
   return (

@@ -1,8 +1,11 @@
 /** The whole session on one line, to scrub through. Every card takes the same width, so a long pause takes none. */
-import { memo, useMemo } from "react";
+import { useQuery } from "@tanstack/react-query";
+import { memo, use, useMemo } from "react";
 import { useTranslation } from "react-i18next";
-import { formatNumber } from "../../../ui/format";
+import { formatDateTime, formatNumber } from "../../../ui/format";
+import { SessionContext } from "../context";
 import type { Entries, Entry } from "../entries";
+import { cardsQuery } from "../queries";
 import styles from "./Timeline.module.css";
 
 /** Marks that fall on the same one of this many places are drawn once. */
@@ -42,6 +45,9 @@ export function Timeline({ entries, matches, inView, position, onScrub }: Timeli
       ] as const,
     [all],
   );
+  const { id } = use(SessionContext);
+  const here = all[position];
+  const time = useQuery({ ...cardsQuery(id, here?.seq ?? 0), enabled: false }).data?.get(here?.key ?? "")?.ts;
   const place = t("timeline.position", { current: formatNumber(position + 1), total: formatNumber(all.length) });
 
   return (
@@ -73,7 +79,10 @@ export function Timeline({ entries, matches, inView, position, onScrub }: Timeli
         <span className={styles.prompts}>{t("timeline.prompts", { count: prompts.length })}</span>
         <span className={styles.edits}>{t("timeline.edits", { count: edits.length })}</span>
         <span className={styles.errors}>{t("timeline.errors", { count: errors.length })}</span>
-        <output aria-live="off">{place}</output>
+        <div className={styles.place}>
+          {time && <time dateTime={time}>{formatDateTime(time)}</time>}
+          {place}
+        </div>
       </div>
     </div>
   );

@@ -1,7 +1,8 @@
-import { ChevronsDownUp, ChevronsUpDown, TableOfContents } from "lucide-react";
+import { ChevronsDownUp, ChevronsUpDown, ListFilter, Square, SquareCheck, TableOfContents } from "lucide-react";
 import { useTranslation } from "react-i18next";
-import { IconButton } from "../../../ui/Button";
+import { Button, IconButton } from "../../../ui/Button";
 import { useHotkey } from "../../../ui/hotkeys";
+import { Menu, MenuItem } from "../../../ui/Menu";
 import { FindBox } from "../find/FindBox";
 import type { Find } from "../find/useFind";
 import { FILTERS } from "../list/rows";
@@ -14,6 +15,35 @@ interface ToolbarProps {
   promptsShown: boolean;
   onTogglePrompts: () => void;
   onLeaveFind: () => void;
+}
+
+/** Stands in for the row of filters where that would not fit. */
+function FilterMenu({ view }: { view: Rows }) {
+  const { t } = useTranslation("playback");
+  const chosen = FILTERS.filter((filter) => view.filters.has(filter)).map((filter) => t(`filter.${filter}`));
+  const trigger = (
+    <Button variant="ghost" icon={ListFilter} className={styles.filterMenu}>
+      <span className="truncate">{chosen.join(", ") || t("filter.label")}</span>
+    </Button>
+  );
+  return (
+    <Menu trigger={trigger} align="start">
+      {FILTERS.map((filter) => (
+        <MenuItem
+          key={filter}
+          icon={view.filters.has(filter) ? SquareCheck : Square}
+          role="menuitemcheckbox"
+          aria-checked={view.filters.has(filter)}
+          onSelect={(event) => {
+            event.preventDefault();
+            view.toggleFilter(filter);
+          }}
+        >
+          {t(`filter.${filter}`)}
+        </MenuItem>
+      ))}
+    </Menu>
+  );
 }
 
 export function Toolbar({ view, find, promptsShown, onTogglePrompts, onLeaveFind }: ToolbarProps) {
@@ -49,6 +79,7 @@ export function Toolbar({ view, find, promptsShown, onTogglePrompts, onLeaveFind
           </button>
         ))}
       </fieldset>
+      <FilterMenu view={view} />
       <FindBox find={find} onLeave={onLeaveFind} />
     </div>
   );
