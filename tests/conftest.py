@@ -1,6 +1,7 @@
 import os
 import shutil
-from contextlib import closing
+import tempfile
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -84,3 +85,10 @@ def quill(tmp_path, monkeypatch):
     all_sources.cache_clear()
     yield
     all_sources.cache_clear()
+
+
+@pytest.fixture
+def fresh_archive(tmp_path):
+    """Makes further archives, to compare with."""
+    with ExitStack() as opened:
+        yield lambda: opened.enter_context(closing(Archive(Path(tempfile.mkdtemp(dir=tmp_path)))))

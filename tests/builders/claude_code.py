@@ -53,7 +53,7 @@ class ClaudeLog:
     """
 
     def __init__(
-        self, home, id=None, cwd="/work/shop", start=START, version=NEW, model=MODEL, branch="main", path=None
+        self, home, id=None, cwd="/code/shop", start=START, version=NEW, model=MODEL, branch="main", path=None
     ):
         self.home, self.id, self.cwd, self.now = Path(home), id or str(uuid.uuid4()), str(cwd), start
         self.version, self.model, self.branch = version, model, branch

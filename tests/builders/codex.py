@@ -1,6 +1,6 @@
 """Writes Codex rollouts, in any of their three dialects. Each call appends its lines at once.
 
-log = Rollout(home, cwd="/work/shop").prompt("Lower the tax").edit("cart.py", "TAX = 20\\n", "TAX = 19\\n")
+log = Rollout(home, cwd="/code/shop").prompt("Lower the tax").edit("cart.py", "TAX = 20\\n", "TAX = 19\\n")
 log.reply("Done.").usage(input=100, output=20)
 """
 
@@ -34,7 +34,7 @@ def marked(mark, text):
 class Rollout:
     """One log. Given the id of a log that exists in `home`, it appends to that."""
 
-    def __init__(self, home, id=None, cwd="/work/shop", at=START, dialect="new", model="gpt-5.2-codex", **header):
+    def __init__(self, home, id=None, cwd="/code/shop", at=START, dialect="new", model="gpt-5.2-codex", **header):
         self.home, self.cwd, self.now, self.dialect, self.model = Path(home), str(cwd), at, dialect, model
         self.id = id or uuid7(at)
         self.turn = self.call_id = None

@@ -28,7 +28,7 @@ def position(text):
 class Chat:
     """One session. Every step is saved at once, a second after the last. `Chat(home, same_id)` goes on with it."""
 
-    def __init__(self, home, id="chat-1", cwd="/work/shop", at=START, model="copilot/gpt-5", *, log=True, storage=None):
+    def __init__(self, home, id="chat-1", cwd="/code/shop", at=START, model="copilot/gpt-5", *, log=True, storage=None):
         self.id, self.cwd, self.now, self.model, self.is_log = id, cwd and str(cwd), at, model, log
         user = Path(home) / user_folder("Code").relative_to(Path.home())
         if cwd:

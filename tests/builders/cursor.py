@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 from chronicle.sources.vscode import user_folder
 
-CWD = "/work/orchard"
+CWD = "/code/orchard"
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 
 

@@ -26,7 +26,7 @@ class Chat:
     """
 
     def __init__(
-        self, home, id="5e551000-0000-4000-8000-000000000001", cwd="/work/shop", at=START, *,
+        self, home, id="5e551000-0000-4000-8000-000000000001", cwd="/code/shop", at=START, *,
         document=False, hashed=None, parent=None, model=MODEL,
     ):  # fmt: skip
         self.home, self.id, self.cwd, self.now, self.model, self.document = home, id, str(cwd), at, model, document

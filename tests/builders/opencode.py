@@ -1,6 +1,6 @@
 """Writes OpenCode sessions, into its database or its older tree of JSON files.
 
-    session = Session(Database(home), "ses_a", cwd="/work/app")
+    session = Session(Database(home), "ses_a", cwd="/code/app")
     session.prompt("Fix the tax").reply("Done.").usage(input=10, output=5)
 
 Every call is written at once. A `Session` whose id is already in the store goes on where that one ended.
@@ -146,7 +146,7 @@ def whole_diff(before, after):
 class Session:
     """`at` is ISO text, or None to follow the real clock. A reply's parts gather in one step until `usage` ends it."""
 
-    def __init__(self, store, id="ses_main", cwd="/work/app", at=START, title=None, parent=None, model=MODEL):
+    def __init__(self, store, id="ses_main", cwd="/code/app", at=START, title=None, parent=None, model=MODEL):
         self.store, self.id, self.cwd, self.model = store, id, cwd, model
         self.real_time = at is None
         self.now = max(int(datetime.fromisoformat(at).timestamp() * 1000) if at else 0, store.last_written(id) or 0)

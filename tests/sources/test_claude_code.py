@@ -27,7 +27,7 @@ def test_logs_are_found_from_above_and_from_inside(home):
     sample(home)
     everything = {listing.id for listing in listings(SOURCE)}
     assert len(everything) == 5
-    for folder in (home, home.parent, home / ".claude", home / ".claude/projects/-work-shop"):
+    for folder in (home, home.parent, home / ".claude", home / ".claude/projects/-code-shop"):
         assert {listing.id for listing in listings(SOURCE, [folder])} == everything
 
 
@@ -170,7 +170,7 @@ def test_results_pair_by_id_and_read_as_plain_text(log):
 
 def test_images_are_kept_once_and_out_of_the_text(log):
     log.prompt([image(), text("What is this?")])
-    log.result(log.call("Read", {"file_path": "/work/shop/a.png"}), [image()], {"type": "image", "file": {}})
+    log.result(log.call("Read", {"file_path": "/code/shop/a.png"}), [image()], {"type": "image", "file": {}})
     session = read(log)
     prompt, _, result = session.events
     assert (prompt.text, result.text) == ("What is this?", None)
@@ -211,10 +211,10 @@ def test_a_given_title_beats_a_generated_one_which_beats_a_summary(log):
 
 
 def test_the_latest_folder_comes_last(log):
-    for log.cwd in ("/work/shop", "/work/shop/src", "/work/shop"):
+    for log.cwd in ("/code/shop", "/code/shop/src", "/code/shop"):
         log.prompt("Go")
     facts = read(log).facts
-    assert (facts.cwds, facts.git_branch) == (["/work/shop/src", "/work/shop"], "main")
+    assert (facts.cwds, facts.git_branch) == (["/code/shop/src", "/code/shop"], "main")
 
 
 def test_unknown_types_are_counted_and_noise_is_not(log):

@@ -25,13 +25,13 @@ def test_an_edit_holds_from_its_call_with_the_file_before_it(log):
     log.edit("a.py", "1", "2", before="x = 1\n", every=True)
     (edit,) = edits(log)
     call, result = read_all(ClaudeCode())[log.id].events
-    assert (edit.event_key, edit.ts, edit.path) == (call.key, result.ts, "/work/shop/a.py")
+    assert (edit.event_key, edit.ts, edit.path) == (call.key, result.ts, "/code/shop/a.py")
     assert edit.change == Replace("1", "2", True, [Hunk(["-x = 1\n", "+x = 2\n"], 1)])
     assert content(log, edit.before) == ("x = 1\n", "lf")
 
 
 def test_failed_and_unanswered_calls_change_nothing(log):
-    arguments = {"file_path": "/work/shop/a.py", "content": "x"}
+    arguments = {"file_path": "/code/shop/a.py", "content": "x"}
     log.result(log.call("Write", arguments), "Denied", "Error: denied", is_error=True)
     log.call("Write", arguments)
     assert edits(log) == []
@@ -76,7 +76,7 @@ def test_only_newer_versions_write_line_endings_as_given(home, version, precisio
 
 def test_each_step_of_a_multi_edit_sees_the_one_before(log):
     steps = [{"old_string": "a", "new_string": "b\nc"}, {"old_string": "b", "new_string": ""}]
-    call = log.call("MultiEdit", {"file_path": "/work/shop/a.py", "edits": steps})
+    call = log.call("MultiEdit", {"file_path": "/code/shop/a.py", "edits": steps})
     log.result(call, "Applied 2 edits", {"edits": steps, "originalFileContents": "a"})
     assert [(edit.change, content(log, edit.before)) for edit in edits(log)] == [
         (Replace("a", "b\nc"), ("a", "lf")),
@@ -85,7 +85,7 @@ def test_each_step_of_a_multi_edit_sees_the_one_before(log):
 
 
 def test_without_an_outcome_the_call_is_the_evidence(log):
-    path = {"file_path": "/work/shop/a.py"}
+    path = {"file_path": "/code/shop/a.py"}
     log.result(log.call("Write", {**path, "content": "a\n"}), "File created successfully at: a.py")
     log.result(log.call("Read", path), "1\ta\n2\t")
     log.result(log.call("Read", {**path, "limit": 1}), "1\ta")
@@ -102,24 +102,24 @@ def test_only_a_whole_and_faithful_read_is_a_sighting(log):
     log.read("cut.js", "x" * 2000)
     log.read("latin1.txt", "caf\ufffd")
     part = {"content": "a", "startLine": 1, "numLines": 1, "totalLines": 9}
-    log.result(log.call("Read", {"file_path": "/work/shop/part.py"}), "1\ta", {"type": "text", "file": part})
-    assert [(edit.path, edit.change) for edit in edits(log)] == [("/work/shop/whole.py", Seen())]
+    log.result(log.call("Read", {"file_path": "/code/shop/part.py"}), "1\ta", {"type": "text", "file": part})
+    assert [(edit.path, edit.change) for edit in edits(log)] == [("/code/shop/whole.py", Seen())]
 
 
 def test_hints_of_other_changes_mark_files_as_touched(log):
     hint = "[This command modified 2 files you've previously read: a.py, src/b.py. Call Read before editing.]"
     log.result(log.call("Bash", {"command": "make format"}), "", {"staleReadFileStateHint": hint})
-    log.attach("edited_text_file", filename="/work/shop/c.py")
-    log.result(log.call("NotebookEdit", {"notebook_path": "/work/shop/d.ipynb"}), "Updated", {})
+    log.attach("edited_text_file", filename="/code/shop/c.py")
+    log.result(log.call("NotebookEdit", {"notebook_path": "/code/shop/d.ipynb"}), "Updated", {})
     assert [(edit.path, edit.change) for edit in edits(log)] == [
-        (f"/work/shop/{name}", Touched()) for name in ("a.py", "src/b.py", "c.py", "d.ipynb")
+        (f"/code/shop/{name}", Touched()) for name in ("a.py", "src/b.py", "c.py", "d.ipynb")
     ]
 
 
 @pytest.mark.parametrize("original", ["a\n", None])
 @pytest.mark.parametrize(("backup", "trusted"), [(b"a\r\n", True), (b"a\r\nb\r\n", False)])
 def test_a_first_backup_gives_the_bytes_before_unless_it_came_too_late(log, original, backup, trusted):
-    call = log.call("Edit", {"file_path": "/work/shop/a.py", "old_string": "a", "new_string": "a\nb"})
+    call = log.call("Edit", {"file_path": "/code/shop/a.py", "old_string": "a", "new_string": "a\nb"})
     delta = {"messageId": log.last, "trackingPath": "a.py", "backup": log.backup(backup, 1)}
     log.append({"type": "file-history-delta", **delta})
     log.result(call, "Updated", {"originalFile": original, "structuredPatch": structured_patch("a\n", "a\nb\n")})
@@ -138,7 +138,7 @@ def test_snapshots_show_changed_files_at_each_prompt_and_all_after_a_rewind(log)
     assert [(edit.event_key, edit.path, content(log, edit.after)) for edit in edits(log)] == [
         (key, *state)
         for key in ("first", "third")
-        for state in (("/work/shop/a.py", ("a\r\n", "bytes")), ("/work/shop/gone.py", None))
+        for state in (("/code/shop/a.py", ("a\r\n", "bytes")), ("/code/shop/gone.py", None))
     ]
 
 

@@ -51,15 +51,15 @@ def test_a_rename_changes_only_that_log(home):
 @every_dialect
 def test_a_scan_gives_the_first_prompt_and_the_latest_folder(home, dialect):
     log = Rollout(home, dialect=dialect).prompt("Hello").shell("make", "x" * 200_000)
-    log.cwd = "/work/shop/src"
+    log.cwd = "/code/shop/src"
     log.prompt("Again")
     [listing] = listings(Codex())
-    assert (listing.label, listing.cwds) == ("Hello", ("/work/shop", "/work/shop/src"))
+    assert (listing.label, listing.cwds) == ("Hello", ("/code/shop", "/code/shop/src"))
 
 
 def test_a_header_too_long_for_a_scan_still_gives_the_folder(home):
     Rollout(home, base_instructions={"text": "x" * 70_000}).prompt("Hello")
-    assert listings(Codex())[0].cwds[0] == "/work/shop"
+    assert listings(Codex())[0].cwds[0] == "/code/shop"
 
 
 def test_an_empty_session_is_left_out_but_a_damaged_one_is_reported(home):

@@ -86,8 +86,8 @@ def test_a_script_carries_the_commands_and_patches_that_ran_in_it(home):
     assert (call.tool_kind, call.tool_target, call.tool_input) == ("shell", "make\nmake test", "await run()")
     assert (result.text, result.exit_code, result.is_error) == ("no\n", 1, True)
     assert [(edit.event_key, edit.path) for edit in session.edits.values()] == [
-        (call.key, "/work/shop/a.py"),
-        (call.key, "/work/shop/b.py"),
+        (call.key, "/code/shop/a.py"),
+        (call.key, "/code/shop/b.py"),
     ]
 
 
@@ -95,7 +95,7 @@ def test_a_script_carries_the_commands_and_patches_that_ran_in_it(home):
 def test_a_script_is_a_mere_edit_only_where_commands_would_have_been_logged(home, dialect, kind):
     log = Rollout(home, dialect=dialect).prompt("Go").call("exec", "tools.exec_command(patch)").changed({"a.py": ADD})
     session = read(log.script_output("{}"))
-    assert (session.of("tool_use")[0].tool_kind, changes(session)) == (kind, [("/work/shop/a.py", Whole())])
+    assert (session.of("tool_use")[0].tool_kind, changes(session)) == (kind, [("/code/shop/a.py", Whole())])
 
 
 def test_scripts_that_run_together_each_get_their_own_patch(home):
@@ -125,17 +125,17 @@ def test_each_patch_gives_its_edits_once(home, dialect):
     session = read(log)
     written, edited, deleted = session.edits.values()
     lines = ["-one\n", "+two\n"]
-    assert (written.path, session.text_of(written.after), written.created) == ("/work/shop/a.py", "one\n", False)
+    assert (written.path, session.text_of(written.after), written.created) == ("/code/shop/a.py", "one\n", False)
     assert edited.change == (Patch([Hunk(lines)], "envelope") if dialect == "old" else Patch([Hunk(lines, 1)]))
     assert deleted.change == Delete()
     assert dialect == "old" or session.text_of(deleted.before) == "two\n"
 
 
 def test_a_file_is_patched_before_it_moves_and_keeps_its_line_endings(home):
-    moved = {"type": "update", "unified_diff": "@@ -1 +1 @@\n-a\r\n+b\r\n", "move_path": "/work/shop/b.bat"}
+    moved = {"type": "update", "unified_diff": "@@ -1 +1 @@\n-a\r\n+b\r\n", "move_path": "/code/shop/b.bat"}
     assert changes(read(Rollout(home).patch("", {"a.bat": moved}))) == [
-        ("/work/shop/a.bat", Patch([Hunk(["-a\r\n", "+b\r\n"], 1)])),
-        ("/work/shop/a.bat", Move("/work/shop/b.bat")),
+        ("/code/shop/a.bat", Patch([Hunk(["-a\r\n", "+b\r\n"], 1)])),
+        ("/code/shop/a.bat", Move("/code/shop/b.bat")),
     ]
 
 
@@ -144,16 +144,16 @@ def test_a_patch_that_failed_changes_nothing_that_is_certain(home):
     log.call("apply_patch", patch).output("apply_patch verification failed: no such file")
     log.call("apply_patch", patch).changed({"a.py": ADD}, log.call_id, "declined").output("patch rejected by user")
     log.call("apply_patch", patch).changed({"b.py": ADD}, log.call_id, "failed").output("Exit code: 1\nOutput:\n")
-    assert changes(read(log)) == [("/work/shop/b.py", Touched())]
+    assert changes(read(log)) == [("/code/shop/b.py", Touched())]
     assert [result.is_error for result in read(log).of("tool_result")] == [True] * 3
 
 
 @pytest.mark.parametrize(
     ("command", "path"),
     [
-        ("cd src && apply_patch <<'EOF'\n{}\nEOF\n", "/work/shop/app/src/a.py"),
-        (["bash", "-lc", "apply_patch <<EOF\n{}\nEOF"], "/work/shop/app/a.py"),
-        (["apply_patch", "{}"], "/work/shop/app/a.py"),
+        ("cd src && apply_patch <<'EOF'\n{}\nEOF\n", "/code/shop/app/src/a.py"),
+        (["bash", "-lc", "apply_patch <<EOF\n{}\nEOF"], "/code/shop/app/a.py"),
+        (["apply_patch", "{}"], "/code/shop/app/a.py"),
     ],
 )
 def test_a_patch_given_as_a_command_is_an_edit_in_that_commands_folder(home, command, path):
@@ -168,7 +168,7 @@ def test_a_patch_given_as_a_command_is_an_edit_in_that_commands_folder(home, com
 def test_a_plain_cat_is_a_sighting_of_the_file(home, dialect):
     session = read(Rollout(home, dialect=dialect).shell("cd src && cat 'a b.py'", "text"))
     [edit] = session.edits.values()
-    assert (edit.path, edit.change, session.text_of(edit.after)) == ("/work/shop/src/a b.py", Seen(), "text")
+    assert (edit.path, edit.change, session.text_of(edit.after)) == ("/code/shop/src/a b.py", Seen(), "text")
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def test_sessions_are_found_from_above_and_from_inside(home):
     (chat.storage / "GitHub.copilot-chat" / "transcripts" / "other.jsonl").write_text('{"type":"user.message"}\n')
     for folders in (None, [home], [chat.storage], [chat.path.parent]):
         found = [(each.id, each.cwds, each.label) for each in listings(SOURCE, folders)]
-        assert found == [(id, ("/work/shop",), "Round the totals") for id in ("copilot-document", "copilot-log")]
+        assert found == [(id, ("/code/shop",), "Round the totals") for id in ("copilot-document", "copilot-log")]
 
 
 def test_the_override_replaces_the_default_folders(tmp_path, monkeypatch):
@@ -56,13 +56,13 @@ def test_the_log_wins_over_the_document_and_the_latest_copy_over_the_others(home
 
 
 def test_an_export_is_read_from_a_chosen_folder_and_shares_fingerprints_with_its_session(home, tmp_path):
-    chat = Chat(home).prompt("Hello").reply("Hi").set("result", {"metadata": {"cacheKey": "file:///work/shop"}})
+    chat = Chat(home).prompt("Hello").reply("Hi").set("result", {"metadata": {"cacheKey": "file:///code/shop"}})
     folder = tmp_path / "saved"
     folder.mkdir()
     (folder / "chat.json").write_text(json.dumps({"responderUsername": "x", "requests": chat.document["requests"]}))
     (folder / "chat-settings.json").write_text('{"theme": "dark"}')
     (export,) = read_all(SOURCE, folders=[folder]).values()
-    assert export.facts.cwds == ["/work/shop"]
+    assert export.facts.cwds == ["/code/shop"]
     assert [event.fingerprint for event in export.events] == [event.fingerprint for event in read(chat).events]
 
 
@@ -71,7 +71,7 @@ def test_an_export_is_read_from_a_chosen_folder_and_shares_fingerprints_with_its
     [
         ({"folder": "file:///c%3A/My%20App"}, "C:\\My App"),
         ({"folder": "vscode-remote://ssh-remote%2Bbox/srv/app"}, "vscode-remote://ssh-remote+box/srv/app"),
-        ({"workspace": "file:///work/all/both.code-workspace"}, "/work/all"),
+        ({"workspace": "file:///code/all/both.code-workspace"}, "/code/all"),
         ({"workspace": "file:///config/Code/Workspaces/1/workspace.json"}, None),
         ({"folder": 7}, None),
     ],
@@ -82,7 +82,7 @@ def test_a_workspace_names_its_folder(tmp_path, opened, folder):
 
 
 def test_a_stored_uri_is_not_percent_decoded():
-    assert Uri(path="/work/50%25 off").location() == "/work/50%25 off"
+    assert Uri(path="/code/50%25 off").location() == "/code/50%25 off"
 
 
 def test_of_several_remote_roots_the_first_is_the_folder(home):
@@ -105,7 +105,7 @@ def test_the_title_and_the_repository_are_facts(chat):
 
 def test_a_reply_is_joined_around_references_and_empty_thoughts(chat):
     chat.prompt("Where?").thinking(["Let me ", "see."]).reply("In ").thinking("")
-    chat.parts({"kind": "inlineReference", "inlineReference": uri("/work/shop/cart.py")}).reply(", in ")
+    chat.parts({"kind": "inlineReference", "inlineReference": uri("/code/shop/cart.py")}).reply(", in ")
     chat.parts({"kind": "inlineReference", "inlineReference": {"name": "total", "kind": 11}}).reply(".")
     assert [event.text for event in read(chat).events] == ["Where?", "Let me see.", "In `cart.py`, in `total`."]
 
@@ -184,7 +184,7 @@ def test_an_edit_starts_from_its_requests_baseline(chat):
     chat.prompt("Go").edit("a.py", "old", "new", before="🌊 old\n").edit("a.py", "new", "newer", before="🌊 new\n")
     session = read(chat)
     first, second = session.edits.values()
-    assert (first.path, first.change) == ("/work/shop/a.py", Ranges([[Range(1, 4, 1, 7, "new")]]))
+    assert (first.path, first.change) == ("/code/shop/a.py", Ranges([[Range(1, 4, 1, 7, "new")]]))
     assert (session.text_of(first.before), second.before) == ("🌊 old\n", None)
     assert [first.event_key, second.event_key] == [use.key for use in session.of("tool_use")]
     assert session.texts("assistant") == []
@@ -204,7 +204,7 @@ def test_ranges_are_kept_where_the_tool_did_not_do_as_it_was_told(chat):
 def test_only_a_call_with_an_edit_group_changed_a_file(chat):
     chat.prompt("Go").call("copilot_createFile", "create_file", {"filePath": "/x"}, "ERROR while calling tool: exists")
     (edit,) = read(chat.write("new.py", "pass\n")).edits.values()
-    assert (edit.path, edit.created) == ("/work/shop/new.py", True)
+    assert (edit.path, edit.created) == ("/code/shop/new.py", True)
 
 
 def test_an_edit_goes_to_the_call_that_names_its_file(chat):
@@ -219,7 +219,7 @@ def test_an_old_editing_session_gives_the_content_before_the_first_edit_only(hom
     chat = Chat(home, log=False).prompt("1").edit("a.py", "a", "b").prompt("2").edit("a.py", "b", "c")
     (chat.editing_state.parent / "contents").mkdir(parents=True)
     (chat.editing_state.parent / "contents" / "abc1234").write_bytes(b"a\r\n")
-    chat.editing_state.write_text(json.dumps({"initialFileContents": [["file:///work/shop/a.py", "abc1234"]]}))
+    chat.editing_state.write_text(json.dumps({"initialFileContents": [["file:///code/shop/a.py", "abc1234"]]}))
     session = read(chat)
     assert [edit.before and session.text_of(edit.before) for edit in session.edits.values()] == ["a\r\n", None]
 

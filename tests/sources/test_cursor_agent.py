@@ -68,9 +68,9 @@ def test_a_transcripts_edits_are_unconfirmed(home):
 @pytest.mark.parametrize(
     ("slug", "path", "folder"),
     [
-        ("work-my-app-v2", "/work/my-app.v2/src/a.py", "/work/my-app.v2"),
+        ("work-my-app-v2", "/code/my-app.v2/src/a.py", "/code/my-app.v2"),
         ("d-1-Shop", "d:\\1_Shop\\a.py", "D:\\1_Shop"),
-        ("work-app", "/work/app/文档/说明", "/work/app"),
+        ("work-app", "/code/app/文档/说明", "/code/app"),
         ("work-app", "/elsewhere/a.py", None),
     ],
 )

@@ -149,7 +149,7 @@ def test_an_edit_holds_the_whole_file_but_not_its_line_endings(chat):
     call = chat.edit("run.bat", "dev", "prod", before="set A=dev\n")
     session = read(chat)
     edit = only_edit(session)
-    assert (edit.path, edit.change, session.by_key[edit.event_key].tool_use_id) == ("/work/shop/run.bat", Whole(), call)
+    assert (edit.path, edit.change, session.by_key[edit.event_key].tool_use_id) == ("/code/shop/run.bat", Whole(), call)
     assert (session.text_of(edit.before), session.text_of(edit.after)) == ("set A=dev\n", "set A=prod\n")
     assert edit.before.precision == edit.after.precision == "lf"
 

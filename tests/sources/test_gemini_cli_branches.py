@@ -163,7 +163,7 @@ def test_a_subagent_is_a_child_with_a_task_and_no_title(chat):
     child.title('{"response": "Seven."}')
     parent, session = read(chat), read(child)
     assert parent.spawns == {"c0": parent.of("tool_use")[0].tool_use_id}
-    assert (session.facts.parent_id, session.facts.summary, session.facts.cwds) == (chat.id, None, ["/work/shop"])
+    assert (session.facts.parent_id, session.facts.summary, session.facts.cwds) == (chat.id, None, ["/code/shop"])
     assert [(event.notice, event.text) for event in session.events] == [("task", "Count the files."), (None, "Seven.")]
 
 

@@ -41,7 +41,7 @@ def test_chats_are_found_from_above_and_from_inside(home):
         (project / name).write_text("[]")
     assert len(listings(SOURCE)) == 3
     assert listings(SOURCE, [home]) == listings(SOURCE)
-    assert [found.cwds for found in listings(SOURCE, [project / "chats"])] == [("/work/shop",)] * 2
+    assert [found.cwds for found in listings(SOURCE, [project / "chats"])] == [("/code/shop",)] * 2
 
 
 def test_variables_move_the_default_folder(tmp_path, monkeypatch):
@@ -84,15 +84,15 @@ def test_a_damaged_log_does_not_vanish(home):
 def test_the_index_names_the_folder_of_a_slug_or_a_hash(home, hashed):
     chat = talk(Chat(home, hashed=hashed), "One")
     (chat.path.parents[1] / ".project_root").unlink(missing_ok=True)
-    (home / ".gemini/projects.json").write_text(json.dumps({"projects": {"/work/shop": "shop"}}))
-    assert read_all(SOURCE)[chat.id].facts.cwds == ["/work/shop"]
+    (home / ".gemini/projects.json").write_text(json.dumps({"projects": {"/code/shop": "shop"}}))
+    assert read_all(SOURCE)[chat.id].facts.cwds == ["/code/shop"]
 
 
 @pytest.mark.parametrize(
     ("cwd", "name", "args"),
     [
-        ("/work/my shop", "read_file", {"absolute_path": "/work/my shop/src/a.py"}),
-        ("/work/shop", "run_shell_command", {"command": "cp /etc/hosts /work/shop && ls"}),
+        ("/code/my shop", "read_file", {"absolute_path": "/code/my shop/src/a.py"}),
+        ("/code/shop", "run_shell_command", {"command": "cp /etc/hosts /code/shop && ls"}),
         ("D:\\My App", "read_file", {"file_path": "D:\\My App\\new\\a.py"}),
     ],
 )
@@ -106,11 +106,11 @@ def test_the_folder_is_recovered_from_a_path_in_the_chat(home, cwd, name, args, 
 
 
 def test_a_folder_that_nothing_names_is_left_as_its_hash(home):
-    chat = talk(Chat(home, document=True), "Look at /work/other/a.py")
+    chat = talk(Chat(home, document=True), "Look at /code/other/a.py")
     (home / ".gemini/projects.json").write_text("{damaged")
     facts = read_all(SOURCE)[chat.id].facts
-    assert (facts.cwds, facts.folder_key) == (None, project_hash("/work/shop"))
-    assert facts.folder_key in SOURCE.folder_keys("/work/shop")
+    assert (facts.cwds, facts.folder_key) == (None, project_hash("/code/shop"))
+    assert facts.folder_key in SOURCE.folder_keys("/code/shop")
     assert project_hash("d:\\app") in SOURCE.folder_keys("D:\\app")
 
 
@@ -118,7 +118,7 @@ def test_an_upgraded_session_is_shown_and_counted_once(home):
     old, _ = upgraded(home)
     session = read_all(SOURCE)[old.id]
     assert [event.text for event in session.events] == ["One", "Re: One", "Two", "Re: Two"]
-    assert (len(session.calls), session.facts.cwds) == (2, ["/work/shop"])
+    assert (len(session.calls), session.facts.cwds) == (2, ["/code/shop"])
 
 
 def test_a_stale_copy_hides_nothing_however_new_its_stamp(home):

@@ -33,7 +33,7 @@ def test_a_turn_is_read_in_order(session):
     call, result = got.events[3:]
     assert (call.tool_kind, call.tool_target, call.tool_input) == ("shell", "wc -l", '{"command":"wc -l"}')
     assert (call.tool_use_id, result.tool_use_id, call.model) == ("c1", "c1", MODEL)
-    assert (got.facts.cwds, got.problems) == (["/work/app"], [])
+    assert (got.facts.cwds, got.problems) == (["/code/app"], [])
 
 
 def test_the_placeholder_is_no_title(session):

@@ -21,7 +21,7 @@ def history():
     return [
         (
             got.by_key[edit.event_key].tool_name or got.by_key[edit.event_key].kind,
-            edit.path.removeprefix("/work/app/"),
+            edit.path.removeprefix("/code/app/"),
             type(edit.change).__name__,
             edit.after and got.text_of(edit.after),
         )
@@ -81,7 +81,7 @@ def test_only_a_full_read_is_a_sighting(session, output, content):
 
 
 def test_a_mentioned_file_is_a_sighting(session):
-    text = "<path>/work/app/a</path>\n<content>\n1: x\n\n(End of file - total 1 lines)\n</content>"
+    text = "<path>/code/app/a</path>\n<content>\n1: x\n\n(End of file - total 1 lines)\n</content>"
     session.part("text", text=text, synthetic=True)
     assert history() == [("user", "a", "Seen", "x\n")]
 

@@ -101,7 +101,7 @@ class LineReader(ABC, Generic[State]):
     @classmethod
     def read(cls, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
         """Read the parts as one log. It starts over if what was read before has changed."""
-        if not (checkpoint and _can_resume(parts, checkpoint.positions)):
+        if not (checkpoint and can_resume(parts, checkpoint.positions)):
             checkpoint = Checkpoint()
         reader = cls(parts, checkpoint.state)
         done = checkpoint.positions[:-1]
@@ -111,12 +111,12 @@ class LineReader(ABC, Generic[State]):
             reader.listing = listing
             if not resumed:
                 reader.begin(listing)
-            for position in reader._read_part(resumed or Position(listing.part, 0, 0, 0)):
+            for position in reader.read_part(resumed or Position(listing.part, 0, 0, 0)):
                 yield reader.hand_over([*done, position], from_start)
                 from_start = False
             done, resumed = [*done, position], None
 
-    def _read_part(self, start: Position) -> Iterator[Position]:
+    def read_part(self, start: Position) -> Iterator[Position]:
         """Take the lines after `start`, pausing after each batch's worth and at the end."""
         path = self.listing.log.path
         offset, lines = start.offset, start.lines
@@ -199,7 +199,7 @@ def _is_whole(line: bytes) -> bool:
     return bool(records) and not lost
 
 
-def _can_resume(parts: Sequence[Listing], positions: list[Position]) -> bool:
+def can_resume(parts: Sequence[Listing], positions: list[Position]) -> bool:
     if not positions or [part.part for part in parts[: len(positions)]] != [position.part for position in positions]:
         return False
     for listing, position in zip(parts, positions, strict=False):

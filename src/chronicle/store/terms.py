@@ -5,10 +5,8 @@ word, so that words of any length can be found as phrases; and the parts of came
 """
 
 import re
-import string
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import filterfalse
 
 import msgspec
 
@@ -18,13 +16,14 @@ CJK = "\u3005-\u3007\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff\u3131-\
 CJK += "\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
 HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
 LONGEST_NAME = 80  # anything longer is encoded data
-CHUNK = 1 << 20
 
 _CJK_RUN = re.compile(f"[{CJK}]+")
 _NO_CJK_LEAD = bytes(set(range(256)) - {*range(0xE3, 0xEE), 0xEF, 0xF0})
 _ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _HUMP = re.compile(HUMP.encode())
-_ONLY_NAMES = bytes(byte if chr(byte) in string.ascii_letters + string.digits else 32 for byte in range(256))
+# Looking for humps in a text's shape, where `getID_2` reads `aaaAA a`, is much quicker than in the text itself.
+_SHAPE = bytes(ord("A" if bytes([byte]).isupper() else "a" if bytes([byte]).isalnum() else " ") for byte in range(256))
+_FROM_FIRST_HUMP = re.compile(rb"A(?:(?<=aA)|(?<=AA)aa)[aA]*")
 
 
 def searchable_text(body: Body) -> str:
@@ -42,23 +41,18 @@ def index_terms(body: Body) -> bytes:
     data = text.encode()
     if len(data) > len(text) and data.translate(None, _NO_CJK_LEAD):
         data = split_cjk(text).encode()
-    parts = [_name_parts(data[start : start + CHUNK]) for start in range(0, len(data), CHUNK)]
-    return b" ".join([data, *parts]) if any(parts) else data
+    shape = data.translate(_SHAPE)
+    names = {data[shape.rfind(b" ", 0, hump.start()) + 1 : hump.end()]: 0 for hump in _FROM_FIRST_HUMP.finditer(shape)}
+    return b" ".join([data, *[_split_humps(name) for name in names if len(name) <= LONGEST_NAME]]) if names else data
 
 
 def split_cjk(text: str) -> str:
     return _CJK_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
 
 
-def _name_parts(data: bytes) -> bytes:
-    words = filterfalse(bytes.isdigit, filterfalse(bytes.islower, data.translate(_ONLY_NAMES).split()))
-    return b"".join([_split_humps(word) for word in dict.fromkeys(words) if len(word) <= LONGEST_NAME])
-
-
 @lru_cache(maxsize=1 << 15)
-def _split_humps(word: bytes) -> bytes:
-    parts, humps = _HUMP.subn(b" ", word)
-    return parts + b" " if humps and not word.isupper() else b""
+def _split_humps(name: bytes) -> bytes:
+    return _HUMP.sub(b" ", name)
 
 
 def _input_values(tool_input: str) -> list[str]:

@@ -17,7 +17,7 @@ from chronicle.sources.copilot_chat.revisions import revise
 from chronicle.sources.copilot_chat.turn import MAIN, Turn
 from chronicle.sources.copilot_chat.workspace import Clues
 from chronicle.sources.documents import DOCUMENT_LIMIT, read_document
-from chronicle.sources.jsonl import BATCH_BYTES, LineReader, _can_resume
+from chronicle.sources.jsonl import BATCH_BYTES, LineReader, can_resume
 from chronicle.sources.salvage import DECODE_ERRORS, cause_of
 from chronicle.sources.vscode import Uri
 
@@ -53,7 +53,7 @@ class Reader(LineReader[State]):
         reader = cls(parts)
         if not (checkpoint and checkpoint.positions):
             return reader._replay(None)
-        replaced = not _can_resume(parts, checkpoint.positions)
+        replaced = not can_resume(parts, checkpoint.positions)
         if not replaced:
             with suppress(ReachedBackError):
                 return cls(parts, checkpoint.state)._replay(checkpoint.positions[-1])
@@ -71,7 +71,7 @@ class Reader(LineReader[State]):
 
     def _replay(self, start: Position | None) -> Iterator[Batch]:
         """Raises `ReachedBackError` at once, not from the batches, so that nothing has been sent by then."""
-        *_, end = self._read_part(start or Position(self.listing.part, 0, 0, 0))
+        *_, end = self.read_part(start or Position(self.listing.part, 0, 0, 0))
         editing = self._editing_session()
         for slot in self.state.document.slots.values():
             # The editor deletes its baselines in time. That is no news: the archive is to keep them.

@@ -89,10 +89,10 @@ class ChatReader(LineReader[Conversation]):
         path = self.listing.log.path
         self.problems.append(Problem(kind, path, None if is_document(path) else self.line_number, cause, raw))
 
-    def _read_part(self, start: Position) -> Iterator[Position]:
+    def read_part(self, start: Position) -> Iterator[Position]:
         path = self.listing.log.path
         if not is_document(path):
-            yield from super()._read_part(start)
+            yield from super().read_part(start)
             return
         # Taken first, so that a rewrite during the read shows at the next. The start holds the time of the last write.
         head, tail, size = peek(path)
