@@ -1,0 +1,191 @@
+"""Reads a Git repository with plumbing commands. It writes nothing, fetches nothing and runs nothing else."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from chronicle.errors import ChronicleError
+
+REGULAR, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
+
+_OPTIONS = ("--no-pager", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
+_VARIABLES = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "",  # stops the fetch of a partial clone's missing objects in Git before 2.45 too
+}
+_USERS_OWN = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+_OBJECT_ID = re.compile(r"[0-9a-f]{7,64}")
+_REFLOG_ENTRY = re.compile(r"([0-9a-f]+) ([0-9a-f]+) .*?> (\d{1,12}) [+-]\d+\t?(.*)")
+
+
+class GitError(ChronicleError):
+    """Git is missing, or could not read the repository."""
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: tuple[str, ...]
+    authored: int
+    """In seconds since 1970. A rebase keeps this time, and renews `committed`."""
+    committed: int
+    author: str
+    subject: str
+
+
+class Entry(NamedTuple):
+    """A file in a commit."""
+
+    mode: str
+    id: str
+
+
+class HeadMove(NamedTuple):
+    """A line of the reflog of HEAD."""
+
+    at: int
+    old: str
+    new: str
+    action: str
+    """Such as `commit: Add a cart` or `checkout: moving from main to fix`."""
+
+
+@dataclass(frozen=True)
+class Repository:
+    """Paths are relative to `root`, with forward slashes."""
+
+    root: Path
+    git_dir: Path
+    common_dir: Path
+    """Differs from `git_dir` in a linked worktree."""
+
+    @classmethod
+    def holding(cls, folder: Path) -> "Repository | None":
+        """None if the folder is gone or in no repository, or if there is no Git."""
+        try:
+            found = _git(folder, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
+            root, git_dir, common_dir = map(os.fsdecode, found.splitlines())
+        except (GitError, ValueError):
+            return None
+        return cls(Path(root), Path(git_dir), (folder / common_dir).resolve())
+
+    def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        """The output of a command, which must be one that only reads."""
+        return _git(self.root, *arguments, stdin=stdin)
+
+    def stamp(self) -> tuple[int, ...]:
+        """Changes when HEAD or a branch moves. It costs no process."""
+        folders = [folder for folder, _, _ in os.walk(self.common_dir / "refs" / "heads")]
+        shared = [self.common_dir / name for name in ("packed-refs", "reftable", "shallow", "FETCH_HEAD")]
+        return tuple(map(_modified, [self.git_dir / "HEAD", self.git_dir / "logs" / "HEAD", *shared, *folders]))
+
+    def resolve(self, name: str) -> str | None:
+        """The commit that `HEAD`, a full ref or an id stands for, if the repository has it."""
+        if not (name == "HEAD" or _OBJECT_ID.fullmatch(name) or re.fullmatch(r"refs/[^\s:^~@\0]+", name)):
+            return None
+        found = self.run("cat-file", "--batch-check", stdin=f"{name}^{{commit}}\n".encode()).split()
+        return found[0].decode() if found[1:2] == [b"commit"] else None
+
+    def branches(self) -> dict[str, str]:
+        """The tip of each branch by its full ref, local ones first."""
+        listing = self.run("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes")
+        return dict(line.split(" ") for line in listing.decode(errors="replace").split("\n") if line)
+
+    def commits(self, tips: Iterable[str], *options: str) -> list[Commit]:
+        """What `rev-list` finds from these commit ids with these options, the newest first."""
+        fields = "--format=%P%x00%at%x00%ct%x00%an%x00%s"
+        tip_lines = "".join(f"{tip}\n" for tip in tips).encode()
+        listing = self.run(
+            "rev-list", "--ignore-missing", "--encoding=UTF-8", fields, "--stdin", *options, stdin=tip_lines
+        )
+        lines = listing.decode(errors="replace").split("\n")
+        commits = []
+        for header, line in zip(lines[::2], lines[1::2], strict=False):
+            parents, authored, committed, author, subject = line.split("\0", 4)
+            times = int(authored or 0), int(committed or 0)
+            commits.append(Commit(header.split()[1], tuple(parents.split()), *times, author, subject))
+        return commits
+
+    def head_moves(self) -> list[HeadMove]:
+        """What was checked out when, the oldest first. A clone's begins with the clone."""
+        try:
+            text = (self.git_dir / "logs" / "HEAD").read_text(encoding="utf-8", errors="replace")
+        except OSError:
+            return []
+        found = filter(None, map(_REFLOG_ENTRY.fullmatch, text.split("\n")))
+        return [HeadMove(int(entry[3]), entry[1], entry[2], entry[4]) for entry in found]
+
+    def tree(self, commit: str) -> dict[str, Entry]:
+        """Every file of a commit."""
+        files = {}
+        for line in self.run("ls-tree", "-r", "-z", "--full-tree", commit).decode(errors="replace").split("\0")[:-1]:
+            details, _, path = line.partition("\t")
+            mode, _, id = details.split(" ")
+            files[path] = Entry(mode, id)
+        return files
+
+    def differences(self, pairs: Sequence[tuple[str, str]]) -> list[dict[str, Entry | None]]:
+        """For each old and new commit, the files that differ, as the new one has them."""
+        lines = "".join(f"{new} {old}\n" for old, new in pairs).encode()
+        options = ("--stdin", "--always", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
+        fields = iter(self.run("diff-tree", *options, stdin=lines).decode(errors="replace").split("\0")[:-1])
+        differences: list[dict[str, Entry | None]] = []
+        for field in fields:
+            if field.startswith(":"):
+                _, mode, _, id, status = field.split(" ")
+                differences[-1][next(fields)] = None if status == "D" else Entry(mode, id)
+            else:
+                differences.append({})
+        return differences
+
+    def sizes(self, ids: Iterable[str]) -> dict[str, int]:
+        """In bytes, for the blobs that the repository has."""
+        return {id: size for id, size, _ in self._objects("--batch-check", list(ids))}
+
+    def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
+        """As stored, with no filter applied, for the blobs that the repository has."""
+        return {id: data for id, _, data in self._objects("--batch", list(ids))}
+
+    def setting(self, name: str) -> str:
+        return self.run("config", "--default=", "--get", name).decode(errors="replace").strip()
+
+    def _objects(self, mode: str, ids: list[str]) -> list[tuple[str, int, bytes]]:
+        try:
+            output = self.run("cat-file", mode, stdin="".join(f"{id}\n" for id in ids).encode()) if ids else b""
+        except GitError:  # some versions stop at the first object that a partial clone lacks
+            half = len(ids) // 2
+            return self._objects(mode, ids[:half]) + self._objects(mode, ids[half:]) if half else []
+        objects, start = [], 0
+        while (end := output.find(b"\n", start)) >= 0:
+            id, _, *size = output[start:end].decode().split()
+            start = end + 1
+            if size:
+                length = int(size[0]) if mode == "--batch" else 0
+                objects.append((id, int(size[0]), output[start : start + length]))
+                start += length + (mode == "--batch")
+        return objects
+
+
+def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
+    # Inside a hook or a rebase, Git's own variables would point at another repository.
+    inherited = {name: value for name, value in os.environ.items() if name[:4] != "GIT_" or name in _USERS_OWN}
+    command = ["git", "-C", str(folder), *_OPTIONS, *arguments]
+    try:
+        done = subprocess.run(command, input=stdin, capture_output=True, env=inherited | _VARIABLES, check=False)
+    except OSError as error:
+        raise GitError(f"Can't run git: {error.strerror}.") from error
+    if done.returncode:
+        raise GitError(f"Git can't read {folder}: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout
+
+
+def _modified(path: Path | str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0
