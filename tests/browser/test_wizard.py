@@ -8,6 +8,11 @@ from tests.builders.claude_code import ClaudeLog
 from tests.builders.codex import Rollout
 
 
+def damage(log):
+    with log.path.open("a") as file:
+        file.write("this is not a record\n")
+
+
 def archived(server):
     return {session["title"] for session in server.api.get("/api/sessions").json()["items"]}
 
@@ -27,12 +32,19 @@ def test_a_first_run_imports_everything_in_one_click(home, page, check_accessibi
     expect(rows).to_have_count(2)
     expect(page.get_by_text("2 sessions imported")).to_be_visible()
 
-    ClaudeLog(home).prompt("Add a coupon")
+    late = ClaudeLog(home)
+    late.prompt("Add a coupon")
+    damage(late)
+    page.emulate_media(color_scheme="dark", reduced_motion="reduce")
     page.reload()
     expect(page.get_by_text("1 session is not imported yet.")).to_be_visible()
     page.get_by_role("button", name="Import it").click()
     expect(rows).to_have_count(3)
     expect(page.get_by_text("not imported yet")).to_be_hidden()
+    expect(page.get_by_text("1 session imported · 1 problem")).to_be_visible()
+    check_accessibility(page)
+    page.get_by_role("button", name="Details").click()
+    expect(page.get_by_text(f"{late.path}:2")).to_be_visible()
 
 
 def test_only_the_chosen_sessions_are_imported_and_problems_are_named(home, server, page, check_accessibility):
@@ -40,8 +52,7 @@ def test_only_the_chosen_sessions_are_imported_and_problems_are_named(home, serv
     ClaudeLog(home).prompt("Leave this one")
     damaged = ClaudeLog(home)
     damaged.prompt("Raise the tax")
-    with damaged.path.open("a") as log:
-        log.write("this is not a record\n")
+    damage(damaged)
     damaged.reply("Raised.")
     page.goto("/import")
     page.get_by_role("link", name="Claude Code").click()
