@@ -27,7 +27,7 @@ def ended(log, prompt):
 
 def test_home_puts_running_sessions_first_and_keeps_filters_in_the_url(home, server, page, check_accessibility):
     ended(ClaudeLog(home, start=datetime.now(UTC) - timedelta(days=2)), "Recent work")
-    ended(ClaudeLog(home, cwd="/work/blog", start=datetime(2024, 3, 5, 12, tzinfo=UTC)), "Old post")
+    ended(ClaudeLog(home, cwd="/code/blog", start=datetime(2024, 3, 5, 12, tzinfo=UTC)), "Old post")
     Rollout(home).prompt("Still going")
     server.import_all()
     page.goto("/")
@@ -98,7 +98,7 @@ def test_association_merges_a_project_without_a_folder(home, tmp_path, server, p
 def test_a_project_is_synced_renamed_and_stays_removed(home, start_server, server, page, open_page):
     log = ClaudeLog(home, branch="fix/tax")
     log.prompt("Raise the tax")
-    ClaudeLog(home, cwd="/work/blog").prompt("Fix the feed")
+    ClaudeLog(home, cwd="/code/blog").prompt("Fix the feed")
     server.import_all()
     page.goto("/")
     page.get_by_role("navigation").get_by_role("link", name="shop").click()

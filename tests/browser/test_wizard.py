@@ -48,9 +48,9 @@ def test_a_first_run_imports_everything_in_one_click(home, page, check_accessibi
 
 
 def test_only_the_chosen_sessions_are_imported_and_problems_are_named(home, server, page, check_accessibility):
-    ClaudeLog(home, cwd="/work/blog").prompt("Fix the feed")
-    ClaudeLog(home).prompt("Leave this one")
-    damaged = ClaudeLog(home)
+    ClaudeLog(home, cwd="/code/blog").prompt("Fix the feed")
+    ClaudeLog(home, cwd="/code/shop").prompt("Leave this one")
+    damaged = ClaudeLog(home, cwd="/code/shop")
     damaged.prompt("Raise the tax")
     damage(damaged)
     damaged.reply("Raised.")
@@ -63,7 +63,7 @@ def test_only_the_chosen_sessions_are_imported_and_problems_are_named(home, serv
     page.get_by_label("Leave this one").uncheck()
     expect(page.get_by_text("2 hidden by the filter")).to_be_visible()
     page.get_by_role("searchbox").clear()
-    ClaudeLog(home, cwd="/work/blog").prompt("Written meanwhile")
+    ClaudeLog(home, cwd="/code/blog").prompt("Written meanwhile")
     page.get_by_role("button", name="Rescan").click()
     expect(page.get_by_label("Written meanwhile")).to_be_checked()
     expect(page.get_by_label("Leave this one")).not_to_be_checked()
@@ -77,8 +77,8 @@ def test_only_the_chosen_sessions_are_imported_and_problems_are_named(home, serv
 
     page.go_back()
     rows = page.get_by_role("list", name="Found sessions").get_by_role("listitem")
-    expect(rows.filter(has_text="/work/shop")).to_contain_text("Partial")
-    expect(rows.filter(has_text="/work/blog")).to_contain_text("Imported")
+    expect(rows.filter(has_text="/code/shop")).to_contain_text("Partial")
+    expect(rows.filter(has_text="/code/blog")).to_contain_text("Imported")
     expect(rows.filter(has_text="Leave this one")).to_contain_text("New")
     expect(page.get_by_text("1 selected")).to_be_visible()
 
