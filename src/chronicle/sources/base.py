@@ -82,6 +82,14 @@ class Source(ABC):
     def read(self, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
         """What one session gained since `checkpoint`, or all of it. `parts` is one listing, unless `part` is used."""
 
+    def find_again(self, log: Log) -> Log:
+        """The log as `find` would give it now. Only needed where `beside` moves on while a session is written."""
+        return log
+
+    def last_write(self, listing: Listing) -> str | None:
+        """The session's `modified_at` as a scan would give it now. Override it where a whole scan is slow."""
+        return next((each.modified_at for each in self.scan(listing.log) if each.id == listing.id), None)
+
     def folder_keys(self, folder: str) -> Iterable[str]:
         """Each `folder_key` that the tool would make of this folder, so that known folders can be tried."""
         return ()

@@ -1,0 +1,7 @@
+"""Follows sessions while their tools write them."""
+
+from chronicle.live.keeping import keep_current
+from chronicle.live.overlay import FIRST_LIVE_SEQ, Unsynced
+from chronicle.live.watchers import unsynced
+
+__all__ = ["FIRST_LIVE_SEQ", "Unsynced", "keep_current", "unsynced"]

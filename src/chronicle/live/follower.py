@@ -1,0 +1,107 @@
+"""Reads on in one session's logs from where its stored copy ends, with the reader that imports it."""
+
+import threading
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from chronicle.errors import NotFoundError
+from chronicle.ingest.catalog import Catalog, cause_of, stamp_of
+from chronicle.live.overlay import Overlay, Unsynced
+from chronicle.model.changes import Checkpoint
+from chronicle.sources.base import Listing
+from chronicle.sources.registry import source_named
+from chronicle.store import ledger
+from chronicle.store.archive import Archive
+from chronicle.store.stored_copy import StoredCopy, stored_copy
+
+
+class Follower:
+    """It stores nothing. Any thread may call it."""
+
+    def __init__(self, archive: Archive, pk: int) -> None:
+        self.pk = pk
+        self.error: str | None = None
+        """Why the last read failed. A half-written document does that, so it is no reason to stop."""
+        self.guests: set[str] = set()
+        """The subagents that were met in the log, and have none of their own."""
+        self._archive = archive
+        self._lock = threading.Lock()
+        with archive.reading():
+            stored = self._stored_copy()
+            self.host = ledger.host_of(archive, pk)
+            self.identity = ledger.identity_of(archive, self.host)
+            self.source = source_named(self.identity.source)
+            self._guest = None if self.host == pk else ledger.identity_of(archive, pk).native_id
+            self.parts: list[Listing] = ledger.parts_of(archive, pk)
+            self._start_from(stored)
+
+    @property
+    def paths(self) -> list[str]:
+        """The files and folders that the tool writes this session to."""
+        return [path for part in self.parts for path in (part.log.path, *part.log.beside)]
+
+    def catch_up(self) -> Unsynced:
+        """Read, if a log or the stored copy has changed. Raises `NotFoundError` once the session is removed."""
+        with self._lock:
+            if self._stored_copy() != self.state.stored or self._stamps() != self.stamps:
+                with self._archive.reading():  # a sync must not move the stored copy during the comparison
+                    if (stored := self._stored_copy()) != self.state.stored:
+                        self.parts = ledger.parts_of(self._archive, self.pk)
+                        self._start_from(stored)
+                    self._read()
+            return self.state
+
+    def relocate(self, catalog: Catalog) -> None:
+        """Go on where a survey found the session: its log may have moved, gained a part or a richer copy."""
+        with self._lock:
+            found, richness = catalog.sessions.get(self.identity), self.parts[0].richness
+            if not found or found.listing.richness < richness:
+                return
+            if found.listing.richness > richness:
+                self._checkpoint = self.stamps = None
+            if [part.log for part in found.parts] != [part.log for part in self.parts]:
+                self.stamps = None
+            self.parts = found.parts
+
+    def try_again(self) -> None:
+        with self._lock:
+            self.stamps = None
+
+    def _stored_copy(self) -> StoredCopy:
+        if stored := stored_copy(self._archive, self.pk):
+            return stored
+        raise NotFoundError("That session is no longer in the archive.")
+
+    def _start_from(self, stored: StoredCopy) -> None:
+        resumable = stored.version == self.source.version and stored.richness == self.parts[0].richness
+        self._checkpoint: Checkpoint | None = ledger.checkpoint_of(self._archive, self.host)[1] if resumable else None
+        self._settled: set[int] = set()
+        self.stamps: list[int | None] | None = None
+        self.state = Unsynced(stored)
+
+    def _stamps(self) -> list[int | None]:
+        stamps: list[int | None] = [None] * len(self.parts)
+        for index, part in enumerate(self.parts):
+            with suppress(OSError):
+                stamps[index] = stamp_of(part.log).stamp
+        return stamps
+
+    def _read(self) -> None:
+        overlay, checkpoint = Overlay(self._archive, self.pk, self.state, self._settled), self._checkpoint
+        self.stamps = self._stamps()
+        try:
+            self.parts = [replace(part, log=self.source.find_again(part.log)) for part in self.parts]
+            self.stamps = self._stamps()
+            for batch in self.source.read(self.parts, checkpoint):
+                if batch.from_start:
+                    overlay.start_over()
+                if changes := batch.changes if self._guest is None else batch.inline.get(self._guest):
+                    overlay.apply(changes)
+                self.guests = self.guests.union(batch.inline)
+                checkpoint = batch.checkpoint
+        except Exception as error:  # noqa: BLE001  one log's fault is reported, and costs that read only
+            self.error = cause_of(error)
+            return
+        self.state = overlay.result(superseding=self.parts[0].richness > self.state.stored.richness)
+        self._checkpoint, self.error = checkpoint, None
