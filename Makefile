@@ -15,7 +15,7 @@ demo: setup  ## Start it on a sample, apart from your own archive
 	$(BIN)/chronicle demo
 
 dev: setup $(VENV)/.dev  ## Start it, and reload when the Python or the web app changes
-	$(BIN)/python scripts/dev.py
+	$(BIN)/python scripts/dev.py --open
 
 test: setup $(VENV)/.dev browser
 	CHRONICLE_WEB_DIR=$(abspath $(dir $(APP))) $(BIN)/pytest -q -n auto --dist worksteal $(TESTS)

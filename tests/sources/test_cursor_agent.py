@@ -68,10 +68,10 @@ def test_a_transcripts_edits_are_unconfirmed(home):
 @pytest.mark.parametrize(
     ("slug", "path", "folder"),
     [
-        ("work-my-app-v2", "/code/my-app.v2/src/a.py", "/code/my-app.v2"),
+        ("code-my-app-v2", "/code/my-app.v2/src/a.py", "/code/my-app.v2"),
         ("d-1-Shop", "d:\\1_Shop\\a.py", "D:\\1_Shop"),
-        ("work-app", "/code/app/文档/说明", "/code/app"),
-        ("work-app", "/elsewhere/a.py", None),
+        ("code-app", "/code/app/文档/说明", "/code/app"),
+        ("code-app", "/elsewhere/a.py", None),
     ],
 )
 def test_the_folder_is_the_ancestor_of_a_path_that_has_the_slug(home, slug, path, folder):

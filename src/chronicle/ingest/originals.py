@@ -25,9 +25,10 @@ def decide(archive: Archive, families: Iterable[int]) -> None:
             copies.mark_inherited(archive, member, inherited, inherited[last.fingerprint].id if last else None)
 
 
-def _age(member: Member) -> tuple[bool, str, list[str], str]:
+def _age(member: Member) -> tuple[bool, bool, str, list[str], str]:
     """Lower is older. Copies keep their times, so failing all else: the one that stops, or goes its own way, first."""
-    return bool(member.forked_from), member.opened_at or "", [copy.ts or "" for copy in member.events], member.native_id
+    timeline = [copy.ts or "" for copy in member.events]
+    return member.is_subagent, bool(member.forked_from), member.opened_at or "", timeline, member.native_id
 
 
 def _ancestors(member: Member, by_id: dict[str, Member]) -> Iterator[Member]:

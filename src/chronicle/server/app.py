@@ -8,7 +8,7 @@ from importlib.metadata import version
 from typing import Any
 
 import msgspec
-from litestar import Litestar, Request, Response, Router
+from litestar import Litestar, Request, Response, Router, get
 from litestar.datastructures import CacheControlHeader
 from litestar.di import Provide
 from litestar.exceptions import HTTPException, ValidationException
@@ -38,7 +38,7 @@ def create_app(archive: Archive, stopping: threading.Event | None = None) -> Lit
     )
     api = Router(
         "/api",
-        route_handlers=[route for module in modules for route in module.ROUTES],
+        route_handlers=[openapi_document, *(route for module in modules for route in module.ROUTES)],
         cache_control=CacheControlHeader(no_store=True),
     )
 
@@ -55,13 +55,17 @@ def create_app(archive: Archive, stopping: threading.Event | None = None) -> Lit
         openapi_config=OpenAPIConfig(
             "Chronicle",
             version("chronicle-sessions"),
-            path="/api",
             render_plugins=[JsonRenderPlugin()],  # the schema's pages would load a CDN
             use_handler_docstrings=True,
         ),
     )
     app.state.update(services)
     return app
+
+
+@get("/openapi.json", include_in_schema=False, sync_to_thread=True)
+def openapi_document(request: Request[Any, Any, Any]) -> dict[str, Any]:
+    return request.app.openapi_schema.to_schema()
 
 
 def _providing(service: object) -> Provide:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from litestar import Request, Response, get
+from litestar.concurrency import sync_to_thread
 
 from chronicle.config import env_path
 from chronicle.errors import ChronicleError, NotFoundError
@@ -16,9 +17,13 @@ def web_dir() -> Path:
     return (env_path("CHRONICLE_WEB_DIR") or Path(__file__).parent / "static").resolve()
 
 
-@get(["/", "/{path:path}"], include_in_schema=False, sync_to_thread=True)
-def page(request: Request[Any, Any, Any]) -> Response[bytes]:
-    folder, path = web_dir(), request.scope["path"]
+@get(["/", "/{path:path}"], include_in_schema=False)
+async def page(request: Request[Any, Any, Any]) -> Response[bytes]:
+    return await sync_to_thread(_file_at, request.scope["path"])
+
+
+def _file_at(path: str) -> Response[bytes]:
+    folder = web_dir()
     files = {f"/{file.relative_to(folder).as_posix()}": file for file in folder.rglob("*.*")}
     if path not in files and path.startswith(("/api/", "/assets/")):
         raise NotFoundError(f"There is nothing at {path}.")

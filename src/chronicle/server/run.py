@@ -5,7 +5,8 @@ import os
 import secrets
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 
 import uvicorn
@@ -21,8 +22,15 @@ PORTS_TO_TRY = 100
 
 
 class Server(uvicorn.Server):
-    def __init__(self, archive: Archive, host: str = "127.0.0.1", port: int | None = None, auth: bool = False) -> None:
-        self.archive = archive
+    def __init__(
+        self,
+        archive: Archive,
+        host: str = "127.0.0.1",
+        port: int | None = None,
+        auth: bool = False,
+        watch: bool = False,
+    ) -> None:
+        self.archive, self._watch = archive, watch
         self.stopping = threading.Event()
         self.socket = _listen(host, port)
         local = is_loopback(host)
@@ -34,16 +42,32 @@ class Server(uvicorn.Server):
         super().__init__(uvicorn.Config(guarded, log_level="warning", ws="none", timeout_graceful_shutdown=2))
 
     def run_until_stopped(self, background: Callable[[], None] | None = None) -> None:
-        """`background` runs beside the server, in place of the sync at start. It should end once `stopping` is set."""
+        """`background` runs beside the server, in place of syncing. It should end once `stopping` is set."""
         remove_stale_snapshots()
-        thread = threading.Thread(target=background or (lambda: self.app.state.imports.catch_up(self.archive)))
-        thread.daemon = True
+        thread = threading.Thread(target=background or self._sync, daemon=True)
         thread.start()
         try:
             self.run([self.socket])
         finally:
             self.stop()
             thread.join(2)
+
+    @contextmanager
+    def in_background(self) -> Iterator[None]:
+        thread = threading.Thread(target=self.run_until_stopped)
+        thread.start()
+        try:
+            yield
+        finally:
+            self.stop()
+            thread.join()
+
+    def _sync(self) -> None:
+        self.app.state.imports.catch_up(self.archive)
+        if self._watch:
+            from chronicle.live import keep_current
+
+            keep_current(self.archive, self.stopping)
 
     def stop(self) -> None:
         self.stopping.set()

@@ -5,12 +5,14 @@ import os
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import IO, ClassVar, Generic, NamedTuple, TypeVar
 
 import msgspec
 import zstandard
+from filelock import FileLock
 
+from chronicle.config import data_dir
 from chronicle.errors import LogError
 from chronicle.model.changes import Batch, Changes, Checkpoint, Position
 from chronicle.model.events import Event, Problem, ProblemKind, fingerprint
@@ -19,6 +21,7 @@ from chronicle.sources.salvage import DECODE_ERRORS, cause_of, salvage_line
 
 MB = 1 << 20
 RECORD_LIMIT = 128 * MB
+LARGE_RECORD = 16 * MB
 BATCH_BYTES = 4 * MB
 PEEK_BYTES = 64 << 10
 DIGEST_BYTES = 1024
@@ -120,14 +123,18 @@ class LineReader(ABC, Generic[State]):
         """Take the lines after `start`, pausing after each batch's worth and at the end."""
         path = self.listing.log.path
         offset, lines = start.offset, start.lines
-        with open_log(path) as file:
+        with open_log(path) as file, ExitStack() as turn:
             head, tail = _edges(file, offset)
             pause_at = offset + BATCH_BYTES
             while line := file.readline(MB):
                 self.line_number = lines + 1
                 size, ending = len(line), line
                 if line[-1] != 10:
-                    line, size, ending = _rest_of_line(file, line, path, offset, self.record_limit)
+                    size, ending = _measure_line(file, line)
+                    if LARGE_RECORD < size <= self.record_limit:
+                        turn.enter_context(_sole_large_record())
+                    if len(line) < size <= self.record_limit:
+                        line = _read_again(path, offset, size)
                     if ending[-1] != 10 and not _is_whole(line):
                         if time.time() - os.path.getmtime(path) > SETTLED_SECONDS and line.strip(b"\0 \t\r") != b"":
                             self.report("unfinished", "the log ends in the middle of a record", line)
@@ -144,6 +151,7 @@ class LineReader(ABC, Generic[State]):
                 if offset >= pause_at:
                     line = ending = b""  # a huge line need not stay in memory during the pause
                     yield Position(start.part, offset, lines, fingerprint(head, tail))
+                    turn.close()
                     pause_at = offset + BATCH_BYTES
         yield Position(start.part, offset, lines, fingerprint(head, tail))
 
@@ -178,19 +186,23 @@ def _edges(file: IO[bytes], offset: int) -> tuple[bytes, bytes]:
     return head, (head + file.read(offset - len(head) - gap))[-DIGEST_BYTES:]
 
 
-def _rest_of_line(file: IO[bytes], first: bytes, path: str, offset: int, limit: int) -> tuple[bytes, int, bytes]:
-    """A long or unfinished line, its size and its last bytes. Past the limit only its start is returned.
-
-    It is measured first and read again after, so that an oversized record is never held in memory.
-    """
+def _measure_line(file: IO[bytes], first: bytes) -> tuple[int, bytes]:
+    """The size and last bytes of a long or unfinished line. It is measured first, so that it need never be held."""
     size, ending = len(first), first[-DIGEST_BYTES:]
     while ending[-1] != 10 and size >= MB and (chunk := file.readline(MB)):
         size, ending = size + len(chunk), (ending + chunk[-DIGEST_BYTES:])[-DIGEST_BYTES:]
-    if size == len(first) or size > limit:
-        return first, size, ending
-    with open_log(path) as again:
-        _advance(again, offset)
-        return again.read(size), size, ending
+    return size, ending
+
+
+def _read_again(path: str, offset: int, size: int) -> bytes:
+    with open_log(path) as file:
+        _advance(file, offset)
+        return file.read(size)
+
+
+def _sole_large_record() -> AbstractContextManager[object]:
+    """Large records take several times their size to decode, so all of Chronicle's processes take turns at them."""
+    return FileLock(data_dir() / "large-record.lock", mode=0o600, thread_local=False, poll_interval=0.01)
 
 
 def _is_whole(line: bytes) -> bool:

@@ -31,6 +31,7 @@ class Member(NamedTuple):
     pk: int
     id: str
     native_id: str
+    is_subagent: bool
     forked_from: str | None
     opened_at: str | None
     events: list[Copy]
@@ -66,7 +67,8 @@ def members(archive: Archive, family: int) -> list[Member]:
             WHERE session = ? AND fingerprint IS NOT NULL ORDER BY {order}"""
         return list(map(Copy._make, archive.execute(sql, (pk,))))
 
-    sql = "SELECT pk, id, native_id, said_forked_from, opened_at FROM sessions WHERE family = ? AND visible"
+    sql = """SELECT pk, id, native_id, said_parent IS NOT NULL, said_forked_from, opened_at
+        FROM sessions WHERE family = ? AND visible"""
     rows = archive.rows(sql, (family,))
     return [Member._make((*row, held("events", "seq", row[0]), held("calls", "ts", row[0]))) for row in rows]
 

@@ -52,7 +52,7 @@ class Query:
     def snippet(self, text: str) -> tuple[str, list[tuple[int, int]]]:
         """One line around the first match, and where the matches are in it."""
         first = next(self._matches(text), None) or next(self._matches(_plain(text)), (0, 0))
-        start = max(first[0] - SNIPPET_BEFORE, 0)
+        start = max(min(first[0] - SNIPPET_BEFORE, len(text) - SNIPPET_LENGTH // 2), 0)
         end = start + SNIPPET_LENGTH
         line = "…" * (start > 0) + " ".join(text[start:end].split()) + "…" * (end < len(text))
         return line, list(self._matches(_plain(line)))

@@ -33,6 +33,8 @@ def scan_log(log: Log) -> Iterator[Listing]:
     parent = place.parent
     if place.is_agent and not parent:
         parent = _value(ends.head, b'"sessionId"') or _value(ends.tail, b'"sessionId"', last=True)
+        if not parent and b"\n" not in ends.head and ends.size == len(ends.head):
+            return  # the first line is half written, and a short id means nothing without the parent's
     yield Listing(
         place.id,
         log,

@@ -1,0 +1,16 @@
+"""The native window of `chronicle desktop`."""
+
+import webview
+
+from chronicle.config import data_dir
+from chronicle.errors import ChronicleError
+
+
+def show_window(url: str) -> None:
+    """Returns when the window is closed."""
+    webview.settings["ALLOW_DOWNLOADS"] = True  # for exports
+    webview.create_window("Chronicle", url, width=1360, height=860, min_size=(900, 560), text_select=True)
+    try:
+        webview.start(private_mode=False, storage_path=str(data_dir() / "window"))  # keeps the theme and language
+    except webview.WebViewException as error:
+        raise ChronicleError(f"Can't open a window: {error} `chronicle serve` needs none.") from error

@@ -1,0 +1,126 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from chronicle.cli import main
+from tests.archives import import_all
+from tests.builders.claude_code import ClaudeLog
+from tests.processes import chronicle
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    """Runs a command in this process. Returns its exit code and all that it printed."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["chronicle", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return exit.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def log(home):
+    log = ClaudeLog(home, "abc-one", "/code/shop")
+    log.prompt("Fix the [bold]cart[/]")
+    log.shell("pytest -q", "\n".join(f"line {number}" for number in range(50)), exit_code=1)
+    log.reply("Fixed.")
+    return log
+
+
+def test_scan_import_list_show_and_search(log, run):
+    assert run("scan")[1].split()[5:] == ["claude-code", "1", "0", "4", "/code/shop"]
+    assert run("import", "--project", "shop") == (0, "1 session imported, 0 updated, 0 unchanged. 4 events added.\n")
+    assert "Fix the [bold]cart[/]" in run("sessions", "--project", "shop")[1]
+    shown = run("show", "abc")[1]
+    assert ("pytest -q" in shown, "failed (exit 1)" in shown, "line 49" in shown) == (True, True, False)
+    assert "line 49" in run("show", "abc", "--full")[1]
+    assert "abc-one #1" in run("search", "pytest", "-q")[1]
+    assert [hit["seq"] for hit in json.loads(run("search", "fix", "--kind", "assistant", "--json")[1])["items"]] == [3]
+
+
+def test_problems_are_named_in_the_summary_and_by_doctor(log, run):
+    with log.path.open("a") as file:
+        file.write('oops\n{"type": "hologram"}\n')
+    status, summary = run("import", "--all")
+    assert (status, f"{log.path}:5: " in summary) == (0, True)
+    status, report = run("doctor")
+    assert status == 0
+    assert all(text in report for text in (f"{log.path}:5: ", "hologram (1)", str(log.project.parent), "(not there)"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        (["import"], 2, "--all"),
+        (["show", "abc"], 2, "abc-one, abc-two"),
+        (["show", "zzz"], 3, "'zzz'"),
+        (["sessions", "--source", "vim"], 3, "claude-code"),
+        (["sessions", "--project", "nothing"], 3, "'nothing'"),
+        (["search", "x", "--kind", "poem"], 2, "thinking"),
+        (["backup", "."], 4, "exists"),
+    ],
+)
+def test_a_failure_has_its_own_exit_code_and_names_the_cause(log, home, archive, run, arguments, status, cause):
+    ClaudeLog(home, "abc-two").prompt("Hello")
+    import_all(archive)
+    code, printed = run(*arguments)
+    assert (code, cause in printed) == (status, True)
+
+
+def test_a_fault_in_the_settings_names_the_file(archive, run):
+    (archive.path.parent / "config.toml").write_text("[sources.codex]\nfolder = 3\n")
+    status, printed = run("scan")
+    assert (status, "config.toml" in printed, "folder" in printed) == (2, True, True)
+
+
+def test_the_settings_add_folders(archive, tmp_path, run):
+    log = ClaudeLog(tmp_path / "other", "one")
+    log.prompt("Hello")
+    settings = f"[sources.claude-code]\r\nfolders = [{json.dumps(str(log.project.parent))}]\r\n"
+    (archive.path.parent / "config.toml").write_text(settings, encoding="utf-8-sig")
+    assert run("sync")[1].startswith("1 session imported")
+
+
+@pytest.mark.parametrize("as_json", [[], ["--json"]])
+def test_log_text_sends_no_control_sequence(home, run, as_json):
+    hostile = "owned \x1b]0;title\x07 \x1b[2J \x9b2J \r \x08 \u202e"
+    log = ClaudeLog(home, "one", f"/code/{hostile}")
+    log.prompt(hostile)
+    log.shell(hostile, hostile)
+    log.append({"type": hostile})
+    for command in (
+        ["import", "--all"],
+        ["scan", "--sessions"],
+        ["sessions"],
+        ["projects"],
+        ["show", "one"],
+        ["search", "owned"],
+        ["doctor"],
+    ):
+        status, printed = run(*command, *as_json)
+        assert status == 0
+        assert "owned" in printed or command[0] == "import"
+        assert not set(printed) & set("\x1b\x07\x9b\r\x08\u202e")
+
+
+def test_help_loads_none_of_the_heavy_packages():
+    imports = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "chronicle", "--help"], capture_output=True, text=True
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in imports.stderr.splitlines()}
+    assert "chronicle.cli" in loaded
+    assert not loaded & {"apsw", "litestar", "mcp", "genai_prices", "chronicle.sources.registry"}
+
+
+def test_a_backup_made_beside_a_server_opens_as_an_archive(log, server, tmp_path, monkeypatch):
+    server.import_all()
+    (tmp_path / "restored").mkdir()
+    chronicle("backup", tmp_path / "restored" / "chronicle.db")
+    monkeypatch.setenv("CHRONICLE_DATA_DIR", str(tmp_path / "restored"))
+    assert "abc-one" in chronicle("search", "cart").stdout
+    assert "sound" in chronicle("doctor").stdout
