@@ -1,0 +1,1 @@
+"""Blame: the tool, session and prompt behind each line of a file."""

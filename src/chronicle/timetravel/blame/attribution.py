@@ -1,0 +1,82 @@
+"""Follows each line of a file through its versions, back to the edit that wrote it."""
+
+from typing import Generic, NamedTuple, TypeVar
+
+from chronicle.timetravel.blame.matching import is_telling, lines_of, pair, runs
+
+Author = TypeVar("Author")
+
+MOST_RECALLED = 50
+"""The earlier versions that one unrecorded change is compared with."""
+
+
+class Version(NamedTuple, Generic[Author]):
+    lines: list[str]
+    authors: list[Author | None]
+
+
+class Attribution(Generic[Author]):
+    """Give it a file's edits in the order of time, then ask for the authors of any later text.
+
+    Commits play no part, so a squash or a rebase can't break the trail.
+    """
+
+    def __init__(self) -> None:
+        self._present: Version[Author] = Version([], [])
+        self._past: list[Version[Author]] = []
+        self._last_held: dict[str, int] = {}
+        """For each line that has left the file, without its indentation: the last of `_past` that held it."""
+        self._texts: dict[str, str] = {}
+
+    def edit(self, author: Author, before: str | None, after: str) -> None:
+        """`before` is None where it is not known: the edit is then compared with the last version that is."""
+        if before is not None:
+            self.authors(before)
+        self._become(self._edited(self._present, author, after))
+
+    def excerpt(self, author: Author, before: str, after: str) -> None:
+        """An edit of which only the part that it changed is known. Its lines are recognized when they turn up."""
+        self._remember(self._edited(self._recognized(self._lines(before)), author, after), still_held=set())
+
+    def authors(self, text: str) -> list[Author | None]:
+        """The file now holds this text, through no recorded edit. None stands for a line that no edit wrote."""
+        if (lines := self._lines(text)) != self._present.lines:
+            self._become(self._recognized(lines))
+        return self._present.authors
+
+    def _lines(self, text: str) -> list[str]:
+        """Versions share most of their lines, and so they share the memory."""
+        lines = lines_of(text)
+        return list(map(self._texts.setdefault, lines, lines))
+
+    def _edited(self, old: Version[Author], author: Author, text: str) -> Version[Author]:
+        lines = self._lines(text)
+        pairs = pair(old.lines, lines)
+        return Version(lines, [old.authors[pairs[n]] if n in pairs else author for n in range(len(lines))])
+
+    def _recognized(self, lines: list[str]) -> Version[Author]:
+        """A formatter may have indented lines, and a merge, a checkout or an undo may have brought some back."""
+        bare = _bare(lines)
+        found = {new: self._present.authors[old] for new, old in pair(_bare(self._present.lines), bare).items()}
+        strangers = {line for n, line in enumerate(bare) if n not in found and line in self._last_held}
+        for index in sorted({self._last_held[line] for line in strangers}, reverse=True)[:MOST_RECALLED]:
+            earlier = self._past[index]
+            pairs = pair(_bare(earlier.lines), bare)
+            for run in runs(pairs):
+                if len(run) == len(earlier.lines) or is_telling(bare[run.start : run.stop]):
+                    for n in run:
+                        found.setdefault(n, earlier.authors[pairs[n]])
+        return Version(lines, [found.get(n) for n in range(len(lines))])
+
+    def _become(self, version: Version[Author]) -> None:
+        self._remember(self._present, still_held=set(version.lines))
+        self._present = version
+
+    def _remember(self, version: Version[Author], still_held: set[str]) -> None:
+        if leaving := {line.strip() for line in set(version.lines) - still_held} - {""}:
+            self._last_held.update(dict.fromkeys(leaving, len(self._past)))
+            self._past.append(version)
+
+
+def _bare(lines: list[str]) -> list[str]:
+    return list(map(str.strip, lines))

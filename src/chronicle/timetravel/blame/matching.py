@@ -1,0 +1,120 @@
+"""Pairs the lines of one version of a file with those of the next."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+Pairs = dict[int, int]
+"""From the index of a new line to that of the old line that it continues."""
+
+TELLING = 16
+"""The letters and digits that lines need in order to be recognized out of place. Fewer are alike by chance."""
+MOST_COMPARISONS = 250_000
+"""Lines of which none is unique take quadratic time to pair. A longer stretch of them counts as rewritten."""
+
+
+def lines_of(text: str) -> list[str]:
+    """Without line endings and BOM, which tools and Git change in passing."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def is_telling(lines: Sequence[str]) -> bool:
+    return sum(map(str.isalnum, "".join(lines))) >= TELLING
+
+
+def pair(old: Sequence[str], new: Sequence[str]) -> Pairs:
+    """The lines that stayed, and the blocks that moved."""
+    pairs = _in_order(old, new)
+    _slide_insertions(pairs, new)
+    return pairs | _moved(old, new, pairs)
+
+
+def runs(pairs: Pairs) -> Iterator[range]:
+    """The stretches of new lines whose old lines are neighbours too."""
+    for start in pairs:
+        if pairs.get(start - 1) != pairs[start] - 1:
+            end = start + 1
+            while pairs.get(end) == pairs[start] + end - start:
+                end += 1
+            yield range(start, end)
+
+
+def _in_order(old: Sequence[str], new: Sequence[str]) -> Pairs:
+    """Patience diff: lines that are unique on both sides anchor the rest, so stray braces can't mislead it."""
+    pairs: Pairs = {}
+    stretches = [(0, len(old), 0, len(new))]
+    while stretches:
+        old_at, old_end, new_at, new_end = stretches.pop()
+        while old_at < old_end and new_at < new_end and old[old_at] == new[new_at]:
+            pairs[new_at] = old_at
+            old_at, new_at = old_at + 1, new_at + 1
+        while old_at < old_end and new_at < new_end and old[old_end - 1] == new[new_end - 1]:
+            old_end, new_end = old_end - 1, new_end - 1
+            pairs[new_end] = old_end
+        left, right = old[old_at:old_end], new[new_at:new_end]
+        if anchors := [(old_at + i, new_at + j) for i, j in _anchors(left, right)]:
+            pairs.update((j, i) for i, j in anchors)
+            posts = [(old_at - 1, new_at - 1), *anchors, (old_end, new_end)]
+            stretches += [(i + 1, next_i, j + 1, next_j) for (i, j), (next_i, next_j) in pairwise(posts)]
+        elif 0 < len(left) * len(right) <= MOST_COMPARISONS:
+            for i, j, size in SequenceMatcher(None, left, right, autojunk=False).get_matching_blocks():
+                pairs.update((new_at + j + n, old_at + i + n) for n in range(size))
+    return pairs
+
+
+def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """The most lines that occur once on each side, in the same order."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: i for i, line in enumerate(old) if in_old[line] == in_new[line] == 1}
+    piles: list[int] = []
+    dealt: list[tuple[int, int, int]] = []
+    for j, line in enumerate(new):
+        if (i := places.get(line)) is not None:
+            pile = bisect_left(piles, i)
+            piles[pile : pile + 1] = [i]
+            dealt.append((pile, i, j))
+    chain: list[tuple[int, int]] = []
+    for pile, i, j in reversed(dealt):
+        if pile == len(piles) - 1 - len(chain):
+            chain.append((i, j))
+    return chain[::-1]
+
+
+def _slide_insertions(pairs: Pairs, new: Sequence[str]) -> None:
+    """A block put above one that starts alike, as with a decorator, fits in two places. It ends at the blank line."""
+    for above, below in pairwise(sorted(pairs)):
+        size = below - above - 1
+        if size == 0 or pairs[below] != pairs[above] + 1:
+            continue
+        top = above
+        while new[top + size].strip() and top in pairs and new[top] == new[top + size]:
+            top -= 1
+        if not new[top + size].strip():
+            for line in range(above, top, -1):
+                pairs[line + size] = pairs.pop(line)
+
+
+def _moved(old: Sequence[str], new: Sequence[str], stayed: Pairs) -> Pairs:
+    gone = set(range(len(old))).difference(stayed.values())
+    places = defaultdict(list)
+    for i in sorted(gone):
+        places[old[i]].append(i)
+    moved: Pairs = {}
+
+    def follows(i: int, j: int) -> bool:
+        return i in gone and 0 <= j < len(new) and j not in stayed and j not in moved and old[i] == new[j]
+
+    for j, line in enumerate(new) if gone else ():
+        if len(places.get(line, ())) == 1 and follows(i := places[line][0], j):
+            first, last = 0, 0
+            while follows(i + first - 1, j + first - 1):
+                first -= 1
+            while follows(i + last + 1, j + last + 1):
+                last += 1
+            if is_telling(new[j + first : j + last + 1]):
+                moved.update((j + n, i + n) for n in range(first, last + 1))
+                gone.difference_update(range(i + first, i + last + 1))
+    return moved

@@ -1,0 +1,102 @@
+"""Lines keep their author from one version of a file to the next."""
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from chronicle.timetravel.blame.attribution import Attribution
+from chronicle.timetravel.blame.matching import pair
+
+TOTAL = "def total(items):\n    return sum(items)\n"
+TAX = "def tax(amount):\n    return amount * RATE\n"
+SHIP = "def shipping(weight):\n    return weight * POSTAGE\n"
+
+
+def blamed(today, *edits):
+    """A letter for each line's author, and a dot for none."""
+    attribution = Attribution()
+    for edit in edits:
+        attribution.edit(*edit)
+    return "".join(author or "." for author in attribution.authors(today))
+
+
+def test_an_edit_claims_only_the_lines_that_it_changed():
+    assert blamed("a\nB\nc\nd\n", ("x", "a\nb\nc\n", "a\nB\nc\n"), ("y", "a\nB\nc\n", "a\nB\nc\nd\n")) == ".x.y"
+
+
+def test_a_line_changed_by_hand_loses_its_author_and_its_neighbours_keep_theirs():
+    assert blamed("new\na\nB\nc\n", ("x", "", "a\nb\nc\n")) == ".x.x"
+
+
+def test_a_hand_edit_between_two_edits_goes_to_neither():
+    assert blamed("a\nhand\nb\n", ("x", "", "a\n"), ("y", "a\nhand\n", "a\nhand\nb\n")) == "x.y"
+
+
+def test_an_edit_with_an_unknown_start_is_compared_with_the_last_known_version():
+    assert blamed("a\nb\n", ("x", "", "a\n"), ("y", None, "a\nb\n")) == "xy"
+
+
+def test_line_endings_and_a_bom_change_no_author():
+    assert blamed("\ufeffa\r\nb", ("x", "", "a\nb\n"), ("y", "a\nb\n", "a\r\nb\r\n")) == "xx"
+
+
+def test_only_a_line_feed_ends_a_line():
+    assert blamed("a\u2028b\x0cc\n", ("x", "", "a\u2028b\x0cc\n")) == "x"
+
+
+def test_a_formatter_that_indents_lines_leaves_their_author():
+    assert blamed(TAX.replace("    ", "\t"), ("x", "", TAX)) == "xx"
+
+
+def test_a_block_that_an_edit_moved_keeps_its_author():
+    assert (
+        blamed(SHIP + TOTAL + TAX, ("x", TOTAL + TAX, TOTAL + TAX + SHIP), ("y", None, SHIP + TOTAL + TAX)) == "xx...."
+    )
+
+
+def test_a_block_put_above_a_similar_one_owns_its_first_line():
+    old, new = f"import a\n\n@cache\n{TAX}", f"import a\n\n@cache\n{SHIP}\n@cache\n{TAX}"
+    assert blamed(new, ("x", old, new)) == "..xxxx..."
+
+
+def test_lines_from_two_branches_keep_their_authors_in_the_merge():
+    edits = ("x", TOTAL, TOTAL + TAX), ("y", TOTAL, SHIP + TOTAL)
+    assert blamed(SHIP + TOTAL + TAX, *edits) == "yy..xx"
+
+
+def test_lines_that_a_checkout_brought_back_return_to_their_author():
+    assert blamed(TOTAL + TAX, ("x", TOTAL, TOTAL + TAX), ("y", TOTAL + TAX, TOTAL + SHIP)) == "..xx"
+
+
+def test_a_brace_typed_by_hand_does_not_go_to_an_edit_that_once_had_one():
+    assert blamed("if (b) {\n}\n", ("x", "", "while (a) {\n}\n"), ("y", None, "")) == ".."
+
+
+def test_an_excerpt_is_recognized_in_the_whole_file():
+    attribution = Attribution()
+    attribution.excerpt("x", "def tax(amount):\n    return 0\n", TAX)
+    assert attribution.authors(TOTAL + TAX + SHIP) == [None, None, None, "x", None, None]
+
+
+LINES = st.lists(st.sampled_from(["", "}", "@cache", "return a_rather_long_name", "b", "c", "d"]), max_size=14)
+
+
+@given(LINES, LINES)
+def test_paired_lines_are_equal_and_none_is_used_twice(old, new):
+    pairs = pair(old, new)
+    assert all(new[j] == old[i] for j, i in pairs.items())
+    assert len(set(pairs.values())) == len(pairs)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 30), st.integers(0, 3), st.integers(0, 4)), max_size=25))
+def test_random_edits_and_unrecorded_changes_are_told_apart(changes):
+    attribution, file = Attribution(), []
+
+    def text():
+        return "".join(line for line, _ in file)
+
+    for number, (recorded, at, removed, added) in enumerate(changes):
+        before = text()
+        file[at : at + removed] = [(f"line {number}.{n}\n", number if recorded else None) for n in range(added)]
+        if recorded:
+            attribution.edit(number, before, text())
+    assert attribution.authors(text()) == [author for _, author in file]
