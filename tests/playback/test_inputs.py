@@ -27,3 +27,9 @@ def test_what_is_not_sound_json_is_left_alone(text):
 def test_each_shape_of_to_do_list_is_read(name, field, active):
     items = [{field: "a", "status": "completed"}, {field: "b", "status": active}, {field: "c", "status": "new"}]
     assert todos(json.dumps({name: items})) == [Todo("a", "done"), Todo("b", "active"), Todo("c", "pending")]
+
+
+def test_an_item_that_is_added_or_updated_alone_is_a_list_of_one():
+    assert todos('{"subject": "Ship", "description": "At length."}') == [Todo("Ship", "pending")]
+    assert todos('{"taskId": "3", "status": "completed"}') == [Todo("#3", "done")]
+    assert todos('{"taskId": "3"}') == []

@@ -68,7 +68,7 @@ def parts(message: Message, result: Message | None = None) -> dict[Part, str]:
     texts: dict[Part, str | None] = {
         "text": message.text,
         "target": message.tool_target,
-        "output": result and result.text,
+        "output": result.text if result else None,
         "input": message.tool_input and tidy(message.tool_input),
     }
     return {part: text for part, text in texts.items() if text}

@@ -6,7 +6,12 @@ import msgspec
 
 Progress = Literal["pending", "active", "done", "dropped"]
 
-_PROGRESS: dict[str, Progress] = {"in_progress": "active", "completed": "done", "cancelled": "dropped"}
+_PROGRESS: dict[str, Progress] = {
+    "in_progress": "active",
+    "completed": "done",
+    "cancelled": "dropped",
+    "deleted": "dropped",
+}
 
 
 class Todo(msgspec.Struct):
@@ -14,17 +19,21 @@ class Todo(msgspec.Struct):
     progress: Progress
 
 
-class _Item(msgspec.Struct):
+class _Item(msgspec.Struct, rename="camel"):
     """The tools agree on an item's shape, and differ only in its names."""
 
     content: str | None = None
     step: str | None = None
+    subject: str | None = None
     title: str | None = None
     description: str | None = None
     status: str | None = None
+    task_id: str | int | None = None
 
 
-class _List(msgspec.Struct, rename="camel"):
+class _List(_Item):
+    """Or, where a tool adds and updates items one by one, that item."""
+
     todos: list[_Item] = []
     plan: list[_Item] = []
     todo_list: list[_Item] = []
@@ -48,8 +57,14 @@ def todos(tool_input: str) -> list[Todo]:
         given = msgspec.json.decode(tool_input, type=_List)
     except (msgspec.DecodeError, RecursionError):
         return []
+    items = given.todos or given.plan or given.todo_list or ([given] if given.subject or given.task_id else [])
     return [
         Todo(text, _PROGRESS.get((item.status or "").replace("-", "_"), "pending"))
-        for item in given.todos or given.plan or given.todo_list
-        if (text := item.content or item.step or item.title or item.description)
+        for item in items
+        if (text := _text(item))
     ]
+
+
+def _text(item: _Item) -> str | None:
+    number = f"#{item.task_id}" if item.task_id and item.status else None
+    return item.content or item.step or item.subject or item.title or number or item.description

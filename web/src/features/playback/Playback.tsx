@@ -10,7 +10,7 @@ import type { Entries, Entry } from "./entries";
 import { useFind } from "./find/useFind";
 import { useHighlights } from "./find/useHighlights";
 import { MessageList } from "./list/MessageList";
-import { firstEntry, type Row, rowIndexOf, rowOf } from "./list/rows";
+import { firstEntry, passes, type Row, rowOf } from "./list/rows";
 import { useRows } from "./list/useRows";
 import { PromptList } from "./navigation/PromptList";
 import { Timeline } from "./navigation/Timeline";
@@ -30,23 +30,36 @@ export function Playback({ id, session, entries }: { id: string; session: Sessio
   const { rows } = view;
 
   const [selection, select] = useSelection();
-  const selected = selection && entries.find(selection.key);
-  const selectedRow = selected && rowOf(rows, selected, selection.group);
+  const selected = useMemo(() => selection && entries.find(selection.key), [selection, entries]);
+  const selectedKey = selected?.key;
+  const selectedRow = selected && rowOf(rows, selected, selection?.group);
 
   // Settled while rendering, so that the list never draws a selection that has no row.
   const [revealed, setRevealed] = useState<Selection>();
   if (selection?.reveal && selected && revealed !== selection && view.reveal(selected)) setRevealed(selection);
+  useEffect(() => {
+    if (selection?.reveal && selectedKey) folds.set(selectedKey, "card", true);
+  }, [folds, selection, selectedKey]);
+
+  // The reader is at the selection until they scroll it out of view.
+  const [scrolledFrom, setScrolledFrom] = useState<Selection>();
+  const held = selection !== scrolledFrom && selection?.scroll !== "stay";
+  const atSelection =
+    selected && selectedRow && (held || (inView.first <= selected.index && selected.index <= inView.last));
+  const position = atSelection ? selected.index : inView.first;
 
   const goTo = useCallback((entry: Entry) => select({ key: entry.key, scroll: "top", reveal: true }), [select]);
   const selectRow = (row: Row, scroll: Selection["scroll"]) =>
     select({ key: firstEntry(row).key, scroll, group: row.kind !== "entry" });
   const scrub = (index: number) => {
-    const row = rows[rowIndexOf(rows, index)];
-    if (row) selectRow(row, "top");
+    const shown = (entry: Entry) => passes(entry, view.filters);
+    const entry =
+      index > position
+        ? entries.all.find((each) => each.index >= index && shown(each))
+        : entries.all.findLast((each) => each.index <= index && shown(each));
+    if (entry) select({ key: entry.key, scroll: "top" });
   };
 
-  const selectionInView = selected && inView.first <= selected.index && selected.index <= inView.last;
-  const position = selectionInView ? selected.index : inView.first;
   const find = useFind(id, entries, view.filters, position, goTo);
   useHighlights(listRef, find);
   useMessageKeys({ id, entries, rows, selectedRow, position, listRef, selectRow, goTo });
@@ -83,6 +96,8 @@ export function Playback({ id, session, entries }: { id: string; session: Sessio
               rows={rows}
               selection={selection}
               selectedRow={selectedRow}
+              held={held}
+              onScrollAway={() => setScrolledFrom(selection)}
               find={find}
               onSelect={(row) => selectRow(row, "stay")}
               onToggleGroup={view.toggleGroup}

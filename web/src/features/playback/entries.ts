@@ -6,6 +6,7 @@ export type EntryType = Outline["types"][number];
 
 export interface Entry {
   key: string;
+  resultKey: string | null;
   seq: number;
   /** Its place among the entries. */
   index: number;
@@ -28,6 +29,7 @@ export function entriesOf(outline: Outline): Entries {
     (key, index): Entry => ({
       key,
       index,
+      resultKey: outline.result_keys[index] ?? null,
       seq: outline.seqs[index] as number,
       type: outline.types[index] as EntryType,
       failed: false,
@@ -39,15 +41,10 @@ export function entriesOf(outline: Outline): Entries {
   for (const flag of ["failed", "edited", "inherited", "undone"] as const) {
     for (const index of outline[flag]) (all[index] as Entry)[flag] = true;
   }
-  const byKey = new Map<string, Entry>();
-  for (const entry of all) {
-    byKey.set(entry.key, entry);
-    byKey.set(outline.result_keys[entry.index] ?? entry.key, entry);
-  }
   return {
     all,
     prompts: all.filter((entry) => entry.type === "user"),
-    find: (key) => byKey.get(key),
+    find: (key) => all[outline.keys.indexOf(key)] ?? all[outline.result_keys.indexOf(key)],
   };
 }
 

@@ -1,6 +1,6 @@
 /** The selected message. It lives here alone, and the URL's `at` follows it. */
 import { useEffect, useEffectEvent, useState } from "react";
-import { useLocation, useNavigate } from "react-router";
+import { useLocation, useNavigate, useNavigationType } from "react-router";
 
 /** Browsers limit how often the history may change, and a held key or a scrub would pass that. */
 const URL_DELAY = 150;
@@ -24,12 +24,13 @@ function linked(search: string): Selection | undefined {
 export function useSelection() {
   const location = useLocation();
   const navigate = useNavigate();
+  const isOwnChange = useNavigationType() === "REPLACE" && location.state === OWN_CHANGE;
   const [selection, select] = useState(() => linked(location.search));
 
   const [followed, setFollowed] = useState(location);
   if (followed !== location) {
     setFollowed(location);
-    if (location.state !== OWN_CHANGE) select(linked(location.search));
+    if (!isOwnChange) select(linked(location.search));
   }
 
   const writeUrl = useEffectEvent((key: string) => {

@@ -18,7 +18,7 @@ import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 import { sessionUrl } from "../../../app/urls";
 import { Badge } from "../../../ui/Badge";
-import { MatchContext, useFold, useShortPath } from "../context";
+import { MatchContext, SessionContext, useFold, useShortPath } from "../context";
 import type { Card } from "../queries";
 import { Ansi } from "../text/Ansi";
 import { Code } from "../text/Code";
@@ -70,7 +70,16 @@ function Source({ card, part, language }: { card: Card; part: "target" | "input"
 }
 
 function Output({ card }: { card: Card }) {
-  if (!card.output?.text.trim()) return null;
+  const { t } = useTranslation("playback");
+  const blank = !card.output || (card.output.end === card.output.length && !card.output.text.trim());
+  if (blank) {
+    const expected = card.result_key && card.images.length === 0 && card.diffs.length === 0;
+    return expected ? (
+      <p className={clsx(styles.block, styles.output)} data-chrome>
+        {t("noOutput")}
+      </p>
+    ) : null;
+  }
   const isProse = card.tool_kind === "agent" && !card.is_error;
   return (
     <div className={clsx(styles.block, !isProse && styles.output)}>
@@ -139,6 +148,9 @@ export function CallCard({ card }: { card: Card }) {
   const Icon = ICONS[kind];
   const startsOpen = card.is_error || card.images.length > 0 || ["edit", "shell", "todo"].includes(kind);
   const [open, toggle] = useFold(card.key, "card", startsOpen, use(MatchContext) !== undefined);
+  const { id } = use(SessionContext);
+  // So that Back returns to this call.
+  const markPlace = () => window.history.replaceState(window.history.state, "", sessionUrl(id, card.key));
   const target = card.target?.text.slice(0, 300) ?? "";
 
   return (
@@ -157,7 +169,7 @@ export function CallCard({ card }: { card: Card }) {
           <ChevronRight size={14} className={styles.chevron} />
         </button>
         {card.child_id && (
-          <Link to={sessionUrl(card.child_id)} className={styles.subagent} data-chrome>
+          <Link to={sessionUrl(card.child_id)} className={styles.subagent} onClick={markPlace} data-chrome>
             {t("openSubagent")}
             <ArrowUpRight size={14} />
           </Link>

@@ -24,12 +24,13 @@ export function useFind(
   const answer = useQuery({ ...matchesQuery(id, query), enabled: query !== "", placeholderData: keepPreviousData });
   const matches = query ? answer.data : undefined;
   const hits = useMemo(() => {
+    const byKey = new Map(matches?.map((match) => [match.key, match]));
     const byEntry = new Map<Entry, Match & { query: string }>();
-    for (const match of matches ?? []) {
-      const entry = entries.find(match.key);
-      if (entry && passes(entry, filters) && !byEntry.has(entry)) byEntry.set(entry, { ...match, query });
+    for (const entry of matches ? entries.all : []) {
+      const match = byKey.get(entry.key) ?? byKey.get(entry.resultKey ?? entry.key);
+      if (match && passes(entry, filters)) byEntry.set(entry, { ...match, query });
     }
-    return { byEntry, entries: [...byEntry.keys()].sort((a, b) => a.index - b.index) };
+    return { byEntry, entries: [...byEntry.keys()] };
   }, [matches, entries, filters, query]);
 
   const [currentKey, setCurrentKey] = useState<string>();

@@ -42,7 +42,7 @@ export function SessionHeader({ id, session }: { id: string; session: Session })
   return (
     <>
       <PageHeader title={session.title} crumbs={[{ label: session.project_name, to: projectUrl(session.project_id) }]}>
-        <Subagents id={id} />
+        <Subagents id={session.id} />
         <SessionActions id={id} session={session} />
       </PageHeader>
       <div className={styles.facts}>

@@ -12,19 +12,23 @@ import type { Selection } from "../selection";
 import { EntryView } from "./EntryView";
 import { GroupView } from "./GroupView";
 import styles from "./MessageList.module.css";
-import { firstEntry, type Row } from "./rows";
+import { firstEntry, type Row, rowIndexOf } from "./rows";
 
 /** Firefox lays out nothing taller than about 17 million pixels, and measured rows need room to grow. */
 const MAX_ESTIMATED_HEIGHT = 12_000_000;
 const ESTIMATED_HEIGHT = 64;
 /** Cards are fetched this many rows before they come into view. */
 const LOOKAHEAD = 30;
+const SCROLLING_KEYS = /^(Arrow|Page|Tab| )/;
 
 interface MessageListProps {
   ref: RefObject<HTMLElement | null>;
   rows: Row[];
   selection: Selection | undefined;
   selectedRow: Row | undefined;
+  /** The selection is to be kept in view: it was jumped to, and the reader has not scrolled since. */
+  held: boolean;
+  onScrollAway: () => void;
   find: Find;
   onSelect: (row: Row) => void;
   onToggleGroup: (key: string) => void;
@@ -45,7 +49,7 @@ function useCards(rows: Row[]) {
 }
 
 export function MessageList(props: MessageListProps) {
-  const { ref, rows, selection, selectedRow, find, onSelect, onToggleGroup, onView } = props;
+  const { ref, rows, selection, selectedRow, held, onScrollAway, find, onSelect, onToggleGroup, onView } = props;
   const { t } = useTranslation("playback");
   const estimate = Math.min(ESTIMATED_HEIGHT, Math.floor(MAX_ESTIMATED_HEIGHT / rows.length));
   const selectedIndex = selectedRow && rows.indexOf(selectedRow);
@@ -56,7 +60,8 @@ export function MessageList(props: MessageListProps) {
     estimateSize: () => estimate,
     initialOffset: (selectedIndex ?? 0) * estimate,
     overscan: 4,
-    paddingStart: 12,
+    paddingStart: 16,
+    scrollPaddingStart: 16,
     paddingEnd: 48,
     // "end" is the mode that holds the top row in place by its key. No distance counts as being at the end,
     // or unfolding the last card would scroll it away.
@@ -64,29 +69,36 @@ export function MessageList(props: MessageListProps) {
     scrollEndThreshold: -1,
   });
   const items = list.getVirtualItems();
-  const { startIndex = 0, endIndex = 0 } = list.range ?? {};
+  const { startIndex = selectedIndex ?? 0, endIndex = startIndex } = list.range ?? {};
   const { cardOf, loading, failed } = useCards(rows.slice(Math.max(0, startIndex - LOOKAHEAD), endIndex + LOOKAHEAD));
 
-  // A jump is made again when the cards around it arrive, unless the reader has scrolled since.
-  const jumping = useRef(false);
+  const [top, bottom] = [rows[startIndex], rows[endIndex]];
+
+  // Where a filter or a fold takes the top row away, the list has no key to hold on to, so the nearest row stands in.
+  const lastTop = useRef<Row>(undefined);
+  useLayoutEffect(() => {
+    const lost = lastTop.current;
+    if (!lost || rows.length === 0 || rows.some((row) => row.key === lost.key)) return;
+    list.scrollToIndex(rowIndexOf(rows, firstEntry(lost).index), { align: "start" });
+  }, [list, rows]);
+  useLayoutEffect(() => {
+    lastTop.current = top ?? lastTop.current;
+  });
+
+  // A jump is made again when the cards around it arrive, since they decide how far the list can scroll.
   const jump = useEffectEvent(() => {
-    if (!jumping.current || selectedIndex === undefined) return;
+    if (!held || selectedIndex === undefined) return;
     const element = ref.current?.querySelector<HTMLElement>("[aria-current]");
     const fits = selection?.scroll === "nearest" && element && element.offsetHeight < (ref.current?.clientHeight ?? 0);
     list.scrollToIndex(selectedIndex, { align: fits ? "auto" : "start" });
   });
-  const stopJumping = () => {
-    jumping.current = false;
-  };
   useLayoutEffect(() => {
-    jumping.current = selection !== undefined && selection.scroll !== "stay";
-    jump();
+    if (selection) jump();
   }, [selection]);
   useLayoutEffect(() => {
     if (!loading) jump();
   }, [loading]);
 
-  const [top, bottom] = [rows[startIndex], rows[endIndex]];
   const first = top ? firstEntry(top).index : 0;
   const last = bottom
     ? firstEntry(bottom).index + (bottom.kind === "entry" || bottom.open ? 0 : bottom.entries.length - 1)
@@ -102,9 +114,9 @@ export function MessageList(props: MessageListProps) {
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must be able to reach it
       tabIndex={0}
       className={styles.list}
-      onWheel={stopJumping}
-      onPointerDown={stopJumping}
-      onKeyDown={stopJumping}
+      onWheel={onScrollAway}
+      onPointerDown={onScrollAway}
+      onKeyDown={(event) => SCROLLING_KEYS.test(event.key) && onScrollAway()}
     >
       {failed[0]?.error && (
         <div className={styles.failure}>

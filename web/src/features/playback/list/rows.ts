@@ -14,6 +14,8 @@ const FILTER_OF: Partial<Record<EntryType, Filter>> = {
   compaction: "notices",
 };
 
+const SAID = new Set<EntryType>(["user", "assistant", "thinking", "notice", "compaction"]);
+
 /** Fewer calls than this in a row are as quick to read as their summary. */
 const SHORTEST_RUN = 3;
 
@@ -44,7 +46,7 @@ export interface View {
 }
 
 export function isCall(entry: Entry): boolean {
-  return !["user", "assistant", "thinking", "notice", "compaction"].includes(entry.type);
+  return !SAID.has(entry.type);
 }
 
 export function passes(entry: Entry, filters: ReadonlySet<Filter>): boolean {
@@ -67,15 +69,17 @@ export function buildRows(entries: readonly Entry[], view: View): Row[] {
   // A filter asks for the calls themselves, and would join runs that had a reply between them.
   const grouped = view.grouped && view.filters.size === 0;
   let run: Entry[] = [];
+  let calls = 0;
 
   function endRun() {
     const first = run[0];
     if (!first) return;
-    const folds = first.inherited || (grouped && run.filter(isCall).length >= SHORTEST_RUN);
-    const key = `group\n${first.key}`;
+    const folds = first.inherited || (grouped && calls >= SHORTEST_RUN);
+    const key = folds ? `group\n${first.key}` : "";
     const open = !folds || view.opened.has(key);
     if (folds) rows.push({ kind: first.inherited ? "inherited" : "calls", key, entries: run, open });
     if (open) for (const entry of run) rows.push({ kind: "entry", key: entry.key, entry, nested: folds });
+    calls = 0;
     run = [];
   }
 
@@ -83,6 +87,7 @@ export function buildRows(entries: readonly Entry[], view: View): Row[] {
     if (!passes(entry, view.filters)) continue;
     if (run[0] && !joins(run[0], entry)) endRun();
     run.push(entry);
+    if (isCall(entry)) calls++;
     if (!joins(entry, entry)) endRun();
   }
   endRun();

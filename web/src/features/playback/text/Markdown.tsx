@@ -1,16 +1,18 @@
+/// <reference types="remark-parse" />
 import { Copy, ImageOff } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkBreaks from "remark-breaks";
 import remarkGfm from "remark-gfm";
+import type { PluggableList, Processor } from "unified";
 import { IconButton } from "../../../ui/Button";
 import { copy } from "../clipboard";
-import { Code } from "./Code";
+import { Code, languageOf } from "./Code";
 import styles from "./Markdown.module.css";
 
-/** The parser recurses for each level, so text that nests this deep would overflow the stack. */
-const DEEPLY_NESTED = /(?:[>*_[+-] ?|\d\. ){200}/;
+/** Deep nesting overflows the parser's stack, and one endless line can take it quadratic time. Neither is prose. */
+const UNPARSABLE = /(?:[>*_[+-] ?|\d\. ){200}|^.{5000}/m;
 
 /** A link that leaves the app. Any other, such as a path in the project, would lead nowhere, so it is left as text. */
 function OuterLink({ href = "", children }: { href?: string; children?: ReactNode }) {
@@ -46,23 +48,34 @@ const components: Components = {
     </OuterLink>
   ),
   input: ({ checked }) => (checked ? "☑" : "☐"),
+  // biome-ignore lint/a11y/noNoninteractiveTabindex: a wide table scrolls, so the keyboard must be able to reach it
+  table: ({ children }) => <table tabIndex={0}>{children}</table>,
   pre: ({ node }) => {
     const element = node?.children[0];
     const text = element?.type === "element" ? element.children[0] : undefined;
     const code = text?.type === "text" ? text.value.replace(/\n$/, "") : "";
     const language = element?.type === "element" ? String(element.properties.className ?? "") : "";
-    return <Fence code={code} language={language.replace("language-", "")} />;
+    // Some tools follow the language with the path of the file.
+    return <Fence code={code} language={languageOf(language.replace("language-", ""))} />;
   },
 };
+
+/** Reads tags as ordinary words, so that the lines and the Markdown between them are kept. */
+function remarkNoHtml(this: Processor) {
+  const data = this.data();
+  data.micromarkExtensions = [...(data.micromarkExtensions ?? []), { disable: { null: ["htmlFlow", "htmlText"] } }];
+}
+
+const PLUGINS: PluggableList = [[remarkGfm, { singleTilde: false }], remarkBreaks, remarkNoHtml];
 
 /** Log text as Markdown. HTML in it is shown as the text that it is. */
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
   return (
     <div className={styles.markdown}>
-      {DEEPLY_NESTED.test(text) ? (
-        text
+      {UNPARSABLE.test(text) ? (
+        <p className={styles.plain}>{text}</p>
       ) : (
-        <ReactMarkdown remarkPlugins={[[remarkGfm, { singleTilde: false }], remarkBreaks]} components={components}>
+        <ReactMarkdown remarkPlugins={PLUGINS} components={components}>
           {text}
         </ReactMarkdown>
       )}
