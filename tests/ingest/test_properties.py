@@ -12,21 +12,12 @@ from chronicle.sources import jsonl
 from chronicle.sources.registry import sources_named
 from chronicle.store import health
 from tests.archives import all_sessions, contents, import_all, messages
-from tests.builders import claude_code, codex, copilot_chat, cursor, gemini_cli, opencode
-
-BUILDERS = {
-    "claude-code": claude_code,
-    "codex": codex,
-    "cursor": cursor,
-    "opencode": opencode,
-    "gemini-cli": gemini_cli,
-    "copilot-chat": copilot_chat,
-}
+from tests.builders import SAMPLES
 
 
-@pytest.fixture(params=BUILDERS)
+@pytest.fixture(params=SAMPLES)
 def source(request, home):
-    BUILDERS[request.param].sample(home)
+    SAMPLES[request.param](home)
     return request.param
 
 
@@ -77,7 +68,7 @@ def test_the_order_of_import_makes_no_difference(source, whole, archive, fresh_a
     holds()
 
 
-@pytest.mark.parametrize("source", [key for key in BUILDERS if key != "opencode"], indirect=True)
+@pytest.mark.parametrize("source", [key for key in SAMPLES if key != "opencode"], indirect=True)
 def test_reading_in_random_pieces_equals_reading_whole(source, whole, home, fresh_archive, monkeypatch):
     logs = {path: path.read_bytes() for path in sorted(home.rglob("*.jsonl"))}
     cuts = st.tuples(

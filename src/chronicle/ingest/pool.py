@@ -21,6 +21,7 @@ QUEUE_BYTES = 16 * MB
 GATHER_SECONDS = 0.5
 WORTH_A_WORKER = 8 * MB  # below this, starting a process takes longer than the reading
 MOST_WORKERS = 4
+WORKER = [sys.executable, "-P", "-m", worker.__name__]  # -P keeps the working folder off the import path
 
 
 def worker_count(size: int, jobs: int) -> int:
@@ -36,8 +37,7 @@ class WorkerProcess:
     def deliveries(self, job: Job) -> Iterator[bytes]:
         try:
             if not self._process:
-                command = [sys.executable, "-P", "-m", worker.__name__]
-                self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+                self._process = subprocess.Popen(WORKER, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
             jobs, results = self._process.stdin, self._process.stdout
             assert jobs
             assert results

@@ -11,7 +11,7 @@ import msgspec
 from litestar import Litestar, Request, Response, Router, get
 from litestar.datastructures import CacheControlHeader
 from litestar.di import Provide
-from litestar.exceptions import HTTPException, ValidationException
+from litestar.exceptions import HTTPException, NotFoundException, ValidationException
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 
@@ -42,7 +42,9 @@ def create_app(archive: Archive, stopping: threading.Event | None = None) -> Lit
         cache_control=CacheControlHeader(no_store=True),
     )
 
-    def failure(_: Request[Any, Any, Any], error: Exception) -> Response[Failure]:
+    def failure(request: Request[Any, Any, Any], error: Exception) -> Response[Failure]:
+        if isinstance(error, NotFoundException):
+            error = NotFoundError(f"There is nothing at {request.scope['path']}.")
         answer = _failure(explain(error, archive.path) if isinstance(error, DatabaseError) else error)
         return Response(answer, status_code=answer.status_code, headers=getattr(error, "headers", None))
 

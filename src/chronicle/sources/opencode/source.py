@@ -20,7 +20,7 @@ class OpenCode(Source):
     key = "opencode"
     label = "OpenCode"
     hint = "~/.local/share/opencode"
-    icon = "square-terminal"
+    icon = "braces"
 
     def folders(self) -> list[Path]:
         chosen = _chosen_database()
