@@ -3,6 +3,8 @@ import { defineConfig } from "vite";
 
 export default defineConfig({
   plugins: [react()],
+  // `make dev` runs the API on this port. The Host header stays Vite's, so that it matches the page's origin.
+  server: { proxy: { "/api/": { target: "http://127.0.0.1:4784" } } },
   build: {
     outDir: "../src/chronicle/server/static",
     emptyOutDir: true,
