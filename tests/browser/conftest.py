@@ -4,13 +4,12 @@ import os
 import re
 import shutil
 import subprocess
-import sys
-import time
 from pathlib import Path
 
-import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.processes import PATIENCE_SECONDS
 
 WEB = Path(__file__).parents[2] / "web"
 PATIENCE_SECONDS = 20
@@ -28,59 +27,9 @@ def web_dir(tmp_path_factory):
     return folder
 
 
-class Server:
-    """`chronicle serve` in a process of its own. `api` is an HTTP client for it, and `link` is what it printed."""
-
-    def __init__(self, web_dir, output, options):
-        self.output = output
-        with output.open("w") as sink:
-            self.process = subprocess.Popen(
-                [Path(sys.executable).with_name("chronicle"), "serve", "--port", "0", "--no-open", *options],
-                env={**os.environ, "CHRONICLE_WEB_DIR": str(web_dir), "PYTHONUNBUFFERED": "1"},
-                stdout=sink,
-                stderr=subprocess.STDOUT,
-            )
-
-    def wait_until_ready(self):
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while not (printed := re.search(r"(http://[\d.]+:\d+)\S*", self.output.read_text())):
-            if self.process.poll() is not None or time.monotonic() > deadline:
-                pytest.fail(f"The server did not start:\n{self.output.read_text()}")
-            time.sleep(0.05)
-        self.link, self.url = printed.group(0, 1)
-        transport = httpx.HTTPTransport(retries=6)
-        self.api = httpx.Client(base_url=self.url, transport=transport, timeout=PATIENCE_SECONDS, trust_env=False)
-        self.api.get("/api/sources")
-
-    def import_all(self):
-        return self.api.post("/api/import", json={}).raise_for_status().json()
-
-    def stop(self):
-        self.process.terminate()
-        try:
-            self.process.wait(PATIENCE_SECONDS)
-        finally:
-            self.process.kill()
-
-
 @pytest.fixture
-def start_server(home, web_dir, tmp_path):
-    """Starts a server with the given options of `chronicle serve`. All are stopped when the test ends."""
-    servers = []
-
-    def start(*options):
-        servers.append(Server(web_dir, tmp_path / f"server-{len(servers)}.log", options))
-        servers[-1].wait_until_ready()
-        return servers[-1]
-
-    yield start
-    for server in servers:
-        server.stop()
-
-
-@pytest.fixture
-def server(start_server):
-    return start_server()
+def server_environment(web_dir):
+    return {"CHRONICLE_WEB_DIR": str(web_dir)}
 
 
 # Playwright keeps an event loop running, which must end before tests in other folders start their own.

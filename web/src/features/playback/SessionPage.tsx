@@ -1,7 +1,7 @@
 /** A session's page: its header, and Playback below. */
 import { usePrefetchQuery, useQuery, useQueryClient } from "@tanstack/react-query";
 import { MessageSquareDashed } from "lucide-react";
-import { useEffect, useRef } from "react";
+import { Suspense, useEffect, useRef } from "react";
 import { useTranslation } from "react-i18next";
 import { useParams } from "react-router";
 import { PageHeader } from "../../app/PageHeader";
@@ -9,6 +9,7 @@ import { EmptyState, ErrorState, Loading } from "../../ui/States";
 import { SessionHeader } from "./header/SessionHeader";
 import { Playback } from "./Playback";
 import { entriesQuery, type Session, sessionQuery } from "./queries";
+import { TABS } from "./tabs";
 
 /** The session's row is cheap and stays fresh by itself. Its content is fetched again only when the row shows news. */
 function useFreshContent(id: string, session: Session | undefined) {
@@ -31,6 +32,8 @@ function SessionView({ id }: { id: string }) {
   const session = useQuery(sessionQuery(id));
   const entries = useQuery(entriesQuery(id));
   useFreshContent(id, session.data);
+  const path = useParams()["*"];
+  const tab = TABS.find((each) => each.path === path);
 
   if (!session.data || !entries.data) {
     const error = session.error ?? entries.error;
@@ -44,7 +47,11 @@ function SessionView({ id }: { id: string }) {
   return (
     <>
       <SessionHeader id={id} session={session.data} />
-      {entries.data.all.length > 0 ? (
+      {tab ? (
+        <Suspense fallback={<Loading />}>
+          <tab.Component id={id} session={session.data} />
+        </Suspense>
+      ) : entries.data.all.length > 0 ? (
         <Playback id={id} session={session.data} entries={entries.data} />
       ) : (
         <EmptyState icon={MessageSquareDashed} title={t("empty")} />

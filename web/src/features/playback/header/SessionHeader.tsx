@@ -12,6 +12,7 @@ import { SourceIcon, SourceName } from "../../../ui/SourceIcon";
 import { type Session, subagentsQuery } from "../queries";
 import { SessionActions } from "./SessionActions";
 import styles from "./SessionHeader.module.css";
+import { SessionTabs } from "./SessionTabs";
 
 /** Also the way to a subagent whose call the log does not name. */
 function Subagents({ id }: { id: string }) {
@@ -46,6 +47,7 @@ export function SessionHeader({ id, session }: { id: string; session: Session })
         <SessionActions id={id} session={session} />
       </PageHeader>
       <div className={styles.facts}>
+        <SessionTabs id={id} />
         <span>
           <SourceIcon source={session.source} />
           <SourceName source={session.source} />

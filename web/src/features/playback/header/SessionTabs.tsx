@@ -1,0 +1,22 @@
+/** The links between a session's tabs. */
+import { useTranslation } from "react-i18next";
+import { NavLink } from "react-router";
+import { sessionUrl } from "../../../app/urls";
+import { TABS } from "../tabs";
+import styles from "./SessionHeader.module.css";
+
+export function SessionTabs({ id }: { id: string }) {
+  const { t } = useTranslation("playback");
+  return (
+    <nav className={styles.tabs} aria-label={t("session")}>
+      <NavLink to={sessionUrl(id)} end>
+        {t("playback")}
+      </NavLink>
+      {TABS.map(({ path, label }) => (
+        <NavLink key={path} to={`${sessionUrl(id)}/${path}`}>
+          {t(label)}
+        </NavLink>
+      ))}
+    </nav>
+  );
+}
