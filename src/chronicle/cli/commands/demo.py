@@ -1,0 +1,49 @@
+"""`demo`."""
+
+from typing import Annotated
+
+import typer
+
+from chronicle.cli.commands.serve import PANEL, Open, Port
+from chronicle.cli.options import opened_archive
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=PANEL)
+def demo(
+    port: Port = None,
+    open_browser: Open = True,
+    attached: Annotated[bool, typer.Option(hidden=True, help="Require a token, and stop when the input ends.")] = False,
+) -> None:
+    """Try Chronicle on a sample project, apart from your own archive and logs."""
+    import os
+    import subprocess
+    import sys
+    import threading
+
+    from chronicle.cli.terminal import say
+    from chronicle.demo.sample import Sample
+    from chronicle.demo.scratch import scratch_home
+    from chronicle.ingest.sync import sync_all
+    from chronicle.server.run import Server
+
+    users_environment = dict(os.environ)
+    with scratch_home() as home, opened_archive() as archive:
+        server = Server(archive, port=port, auth=attached)
+        sample = Sample(home)
+        sync_all(archive)
+        say(f"The demo is at {server.url}")
+        if attached:
+
+            def stop_with_input() -> None:
+                os.read(sys.stdin.fileno(), 1)
+                server.stop()
+
+            threading.Thread(target=stop_with_input, daemon=True).start()
+        else:
+            say(f"Its project is {sample.project}. Ctrl-C stops the demo and removes it.")
+        if open_browser:  # started from here, a browser would take the scratch home for its own
+            opener = [sys.executable, "-P", "-m", "webbrowser", "-t", server.url]
+            subprocess.Popen(opener, env=users_environment, stdout=subprocess.DEVNULL, start_new_session=True)
+        server.run_until_stopped(lambda: sample.go_on(server.stopping))

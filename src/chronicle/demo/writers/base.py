@@ -1,0 +1,95 @@
+"""What all writers share: a clock, ids, and the count of tokens."""
+
+import difflib
+import uuid
+from abc import ABC, abstractmethod
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from chronicle.demo.script import Chapter, Prompt, Read, Run, Step
+from chronicle.model.events import Tokens
+
+Json = dict[str, Any]
+
+BRANCH = "main"
+SYSTEM_PROMPT_TOKENS = 14_200
+CHARACTERS_PER_TOKEN = 3
+
+
+class Writer(ABC):
+    """One session. It is told of a step before the step changes the project's files."""
+
+    def __init__(self, home: Path, project: Path, chapter: Chapter, now: datetime) -> None:
+        self.home, self.project, self.chapter, self.now = home, project, chapter, now
+        self.model, self.cwd = chapter.model, str(project)
+        self.id = str(uuid.uuid5(uuid.NAMESPACE_OID, chapter.title))
+        self.tokens = Tokens()
+        self._ids = 0
+        self._cached, self._fresh = 0, SYSTEM_PROMPT_TOKENS
+
+    @abstractmethod
+    def begin(self) -> None:
+        """Start the log."""
+
+    @abstractmethod
+    def write(self, step: Step) -> None:
+        """Add a step. `tokens` are those of the model call that made it."""
+
+    def tell(self, step: Step, now: datetime) -> None:
+        self.now = now
+        size = 40 + len(msgspec.json.encode(step)) // CHARACTERS_PER_TOKEN
+        if not isinstance(step, Prompt):
+            output = 90 if isinstance(step, Run) else size
+            self.tokens = Tokens(input=self._fresh, output=output, cache_read=self._cached)
+            self._cached, self._fresh = self._cached + self._fresh, 0
+        self._fresh += size + (len(self.content(step.path)) // CHARACTERS_PER_TOKEN if isinstance(step, Read) else 0)
+        self.write(step)
+
+    def new_id(self) -> uuid.UUID:
+        self._ids += 1
+        return uuid.uuid5(uuid.NAMESPACE_OID, f"{self.id}/{self._ids}")
+
+    @property
+    def stamp(self) -> str:
+        return self.now.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+    @property
+    def millis(self) -> int:
+        return int(self.now.timestamp() * 1000)
+
+    def absolute(self, path: str) -> str:
+        return str(self.project / path)
+
+    def content(self, path: str) -> str:
+        return (self.project / path).read_bytes().decode()
+
+    def todos(self, done: int) -> list[tuple[str, str]]:
+        statuses = ["completed"] * done + ["in_progress"] + ["pending"] * len(self.chapter.todos)
+        return list(zip(self.chapter.todos, statuses, strict=False))
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def append(path: Path, record: Json) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("ab") as file:
+        file.write(msgspec.json.encode(record) + b"\n")
+
+
+def save(path: Path, document: Json) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(msgspec.json.encode(document))
+
+
+def unified_diff(before: str, after: str) -> list[str]:
+    """The hunks' lines, without the files' names."""
+    return list(difflib.unified_diff(before.splitlines(keepends=True), after.splitlines(keepends=True)))[2:]
+
+
+def editor_uri(path: Path) -> Json:
+    return {"$mid": 1, "scheme": "file", "path": "/" + path.as_posix().lstrip("/")}

@@ -1,0 +1,86 @@
+"""Writes a Claude Code transcript."""
+
+import re
+from datetime import timedelta
+
+from chronicle.demo.script import Create, Delegate, Edit, Plan, Prompt, Read, Run, Say, Step, Think
+from chronicle.demo.writers.base import BRANCH, Json, Writer, append, save
+
+
+class ClaudeCode(Writer):
+    def begin(self) -> None:
+        self.path = self.home / ".claude" / "projects" / re.sub(r"[^A-Za-z0-9]", "-", self.cwd) / f"{self.id}.jsonl"
+        self.owner: Json = {"sessionId": self.id, "isSidechain": False}
+        self.last: str | None = None
+        append(self.path, {"type": "ai-title", "aiTitle": self.chapter.title, "sessionId": self.id})
+
+    def write(self, step: Step) -> None:
+        match step:
+            case Prompt(text):
+                self._record("user", {"content": text})
+            case Think(text):
+                self._respond({"type": "thinking", "thinking": text, "signature": ""})
+            case Say(text):
+                self._respond({"type": "text", "text": text})
+            case Read(path):
+                lines = self.content(path).split("\n")
+                file = {"content": self.content(path), "startLine": 1, "numLines": len(lines), "totalLines": len(lines)}
+                listing = "\n".join(f"{number}\t{line}" for number, line in enumerate(lines, 1))
+                call = self._call("Read", file_path=self.absolute(path))
+                self._result(call, listing, {"type": "text", "file": file})
+            case Create(path, text):
+                call = self._call("Write", file_path=self.absolute(path), content=text)
+                outcome = {"type": "create", "filePath": self.absolute(path), "content": text}
+                self._result(call, f"File created successfully at: {self.absolute(path)}", outcome)
+            case Edit(path, old, new):
+                call = self._call("Edit", file_path=self.absolute(path), old_string=old, new_string=new)
+                outcome = {"filePath": self.absolute(path), "oldString": old, "newString": new}
+                outcome["originalFile"] = self.content(path)
+                self._result(call, f"The file {self.absolute(path)} has been updated.", outcome)
+            case Run(command, exit_code=0):
+                self._result(self._call("Bash", command=command), step.output, {"stdout": step.output, "stderr": ""})
+            case Run(command):
+                report = f"Exit code {step.exit_code}\n{step.output}"
+                self._result(self._call("Bash", command=command), report, f"Error: {report}", failed=True)
+            case Plan(done):
+                todos = [{"content": text, "status": status} for text, status in self.todos(done)]
+                self._result(self._call("TodoWrite", todos=todos), "Todos have been modified successfully.", {})
+            case Delegate():
+                self._delegate(step)
+
+    def _delegate(self, step: Delegate) -> None:
+        call = self._call("Agent", subagent_type="Explore", description=step.description, prompt=step.task)
+        child = ClaudeCode(self.home, self.project, self.chapter, self.now)
+        child.id, child.model, child.last = f"a{self.new_id().hex[:16]}", "claude-haiku-4-5-20251001", None
+        child.path = self.path.with_suffix("") / "subagents" / f"agent-{child.id}.jsonl"
+        child.owner = {"sessionId": self.id, "isSidechain": True, "agentId": child.id}
+        save(child.path.with_suffix(".meta.json"), {"toolUseId": call, "description": step.description})
+        for each in (Prompt(step.task), *step.steps, Say(step.answer)):
+            child.tell(each, child.now + timedelta(seconds=3))
+        self.now = child.now
+        self._result(call, step.answer, {"status": "completed", "agentId": child.id})
+
+    def _call(self, name: str, **arguments: object) -> str:
+        id = f"toolu_{self.new_id().hex[:24]}"
+        self._respond({"type": "tool_use", "id": id, "name": name, "input": arguments})
+        return id
+
+    def _result(self, call: str, text: str, outcome: object, failed: bool = False) -> None:
+        block = {"type": "tool_result", "tool_use_id": call, "content": text, "is_error": failed}
+        self._record("user", {"content": [block]}, toolUseResult=outcome)
+
+    def _respond(self, block: Json) -> None:
+        usage = {
+            "input_tokens": 4,
+            "cache_creation_input_tokens": self.tokens.input,
+            "cache_read_input_tokens": self.tokens.cache_read,
+            "output_tokens": self.tokens.output,
+        }
+        id = f"msg_{self.new_id().hex[:24]}"
+        self._record("assistant", {"id": id, "model": self.model, "content": [block], "usage": usage})
+
+    def _record(self, role: str, message: Json, **fields: object) -> None:
+        parent, self.last = self.last, str(self.new_id())
+        place = {"cwd": self.cwd, "gitBranch": BRANCH, "version": "2.1.120", "timestamp": self.stamp}
+        own = {"type": role, "uuid": self.last, "message": {"role": role, **message}}
+        append(self.path, {"parentUuid": parent, **self.owner, **place, **own, **fields})

@@ -1,0 +1,73 @@
+"""Writes a Codex rollout."""
+
+import textwrap
+from collections import Counter
+
+from chronicle.demo.script import Create, Edit, Plan, Prompt, Read, Run, Say, Step, Think
+from chronicle.demo.writers.base import BRANCH, Json, Writer, append, as_json, unified_diff
+
+
+class Codex(Writer):
+    def begin(self) -> None:
+        self.path = self.home / f".codex/sessions/{self.now:%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S}-{self.id}.jsonl"
+        self.total: Counter[str] = Counter()
+        header = {"id": self.id, "timestamp": self.stamp, "cwd": self.cwd, "source": "cli", "git": {"branch": BRANCH}}
+        self._record("session_meta", **header)
+        append(self.home / ".codex/session_index.jsonl", {"id": self.id, "thread_name": self.chapter.title})
+
+    def write(self, step: Step) -> None:
+        match step:
+            case Prompt(text):
+                self._record("event_msg", type="task_started", turn_id=str(self.new_id()))
+                self._record("turn_context", cwd=self.cwd, model=self.model)
+                self._item("message", role="user", content=[{"type": "input_text", "text": text}])
+                self._record("event_msg", type="user_message", message=text)
+                return
+            case Think(text):
+                self._record("event_msg", type="agent_reasoning", text=text)
+                self._item("reasoning", summary=[{"type": "summary_text", "text": text}])
+            case Say(text):
+                self._record("event_msg", type="agent_message", message=text)
+                self._item("message", role="assistant", content=[{"type": "output_text", "text": text}])
+            case Read(path):
+                self._run(f"cat {path}", self.content(path), 0)
+            case Create(path, text):
+                added = textwrap.indent(text, "+", bool)
+                self._patch(path, f"*** Add File: {path}\n{added}", {"type": "add", "content": text})
+            case Edit(path):
+                diff = unified_diff(self.content(path), step.applied_to(self.content(path)))
+                hunks = "".join("@@\n" if line.startswith("@@") else line for line in diff)
+                self._patch(
+                    path, f"*** Update File: {path}\n{hunks}", {"type": "update", "unified_diff": "".join(diff)}
+                )
+            case Run(command):
+                self._run(command, step.output, step.exit_code)
+            case Plan(done):
+                plan = [{"step": text, "status": status} for text, status in self.todos(done)]
+                self._call("update_plan", {"plan": plan}, "Plan updated")
+        fresh, cached, output = self.tokens.input, self.tokens.cache_read, self.tokens.output
+        last = {"input_tokens": fresh + cached, "cached_input_tokens": cached, "output_tokens": output}
+        self.total.update(last)
+        self._record("event_msg", type="token_count", info={"total_token_usage": self.total, "last_token_usage": last})
+
+    def _run(self, command: str, output: str, exit_code: int) -> None:
+        report = f"Chunk ID: 5e1f\nWall time: 0.4 seconds\nProcess exited with code {exit_code}\nOutput:\n{output}"
+        self._call("exec_command", {"cmd": command, "workdir": self.cwd}, report)
+
+    def _call(self, name: str, arguments: Json, output: str) -> None:
+        id = f"call_{self.new_id().hex[:24]}"
+        self._item("function_call", call_id=id, name=name, arguments=as_json(arguments))
+        self._item("function_call_output", call_id=id, output=output)
+
+    def _patch(self, path: str, body: str, change: Json) -> None:
+        id, changes = f"call_{self.new_id().hex[:24]}", {self.absolute(path): change}
+        self._item("custom_tool_call", call_id=id, name="apply_patch", input=f"*** Begin Patch\n{body}*** End Patch\n")
+        self._record("event_msg", type="patch_apply_end", call_id=id, changes=changes, success=True, status="completed")
+        report = f"Exit code: 0\nWall time: 0 seconds\nOutput:\nSuccess. Updated the following files:\nM {path}\n"
+        self._item("custom_tool_call_output", call_id=id, output=report)
+
+    def _item(self, type: str, **fields: object) -> None:
+        self._record("response_item", type=type, **fields)
+
+    def _record(self, kind: str, /, **payload: object) -> None:
+        append(self.path, {"timestamp": self.stamp, "type": kind, "payload": payload})

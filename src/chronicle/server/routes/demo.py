@@ -1,0 +1,53 @@
+"""The demo, which is a second server on a sample archive."""
+
+import atexit
+import subprocess
+import sys
+import threading
+
+import msgspec
+from litestar import post
+
+from chronicle.errors import ChronicleError
+
+# Attached, it ends when its input closes, so even a killed server leaves none behind. It also requires a token:
+# it can read any folder of the user's, and must not be a way around this server's own.
+COMMAND = [sys.executable, "-P", "-m", "chronicle", "demo", "--port", "0", "--no-open", "--attached"]
+
+
+class Demo(msgspec.Struct):
+    url: str
+
+
+class DemoProcess:
+    def __init__(self) -> None:
+        self._starting = threading.Lock()
+        self._process: subprocess.Popen[str] | None = None
+        self._url = ""
+
+    def url(self) -> str:
+        with self._starting:
+            if not self._process or self._process.poll() is not None:
+                self._start()
+            return self._url
+
+    def _start(self) -> None:
+        self._process = subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        atexit.register(self._process.communicate)
+        assert self._process.stdout
+        if not (announcement := self._process.stdout.readline().split()):
+            self._process.wait()
+            raise ChronicleError("The demo did not start. Run `chronicle demo` in a terminal to see why.")
+        self._url = announcement[-1]
+
+
+_DEMO = DemoProcess()
+
+
+@post("/demo", status_code=200, sync_to_thread=True)
+def start_demo() -> Demo:
+    """Start the demo, unless it is running, and tell where it is."""
+    return Demo(_DEMO.url())
+
+
+ROUTES = [start_demo]

@@ -1,0 +1,72 @@
+"""The sample, as the real pipeline reads it."""
+
+import subprocess
+import sys
+from unittest.mock import Mock
+
+import pytest
+
+from chronicle.demo.sample import Sample
+from chronicle.demo.script import Create, Edit, Prompt, Run, Say, Think, chapters
+from chronicle.demo.writers import copilot_chat, cursor
+from chronicle.ingest.sync import sync_all
+from chronicle.sources.registry import all_sources
+
+
+@pytest.fixture
+def sample(home, monkeypatch):
+    monkeypatch.setenv("CHRONICLE_CURSOR_DIR", str(home / cursor.FOLDER))
+    monkeypatch.setenv("CHRONICLE_VSCODE_DIR", str(home / copilot_chat.FOLDER))
+    return Sample(home)
+
+
+def play_live_steps(sample):
+    sample.go_on(Mock(wait=Mock(side_effect=[False] * len(chapters()[-1].live) + [True])))
+
+
+def sessions(api, **query):
+    return api.get("/api/sessions", params=query).json()["items"]
+
+
+def test_all_tools_work_on_one_project_and_only_the_last_session_is_live(sample, archive, api):
+    summary = sync_all(archive)
+
+    assert (summary.failed, summary.unknown_records, summary.problems) == (0, 0, [])
+    assert [project["path"] for project in api.get("/api/projects").json()["items"]] == [str(sample.project)]
+    listed = sessions(api)
+    assert {session["source"] for session in listed} == set(all_sources())
+    assert [session["summary"] for session in listed] == [chapter.title for chapter in reversed(chapters())]
+    assert [session["live"] for session in listed] == [True] + [False] * (len(listed) - 1)
+    assert all(session["usage"] for session in listed)
+    (subagent,) = [session for session in sessions(api, children=True) if session["parent_id"]]
+    assert subagent["parent_tool_use_id"]
+
+
+def test_every_step_reaches_the_archive(sample, archive, api):
+    play_live_steps(sample)
+    sync_all(archive)
+
+    kinds = {Prompt: "user", Think: "thinking", Say: "assistant"}
+    for chapter, session in zip(chapters(), reversed(sessions(api)), strict=True):
+        steps = chapter.steps + chapter.live
+        events = api.get(f"/api/sessions/{session['id']}/messages").json()["items"]
+        spoken = [(event["kind"], event["text"]) for event in events if event["kind"] in kinds.values()]
+        assert spoken == [(kinds[type(step)], step.text) for step in steps if type(step) in kinds]
+        ran = [event for event in events if (event["kind"], event["tool_kind"]) == ("tool_result", "shell")]
+        assert sum(event["is_error"] for event in ran) == sum(step.exit_code for step in steps if type(step) is Run)
+        edits = [event for event in events if (event["kind"], event["tool_kind"]) == ("tool_use", "edit")]
+        assert len(edits) == sum(type(step) in (Create, Edit) and not step.by_hand for step in steps)
+
+
+def test_the_project_passes_the_tests_that_its_sessions_say_it_does(sample):
+    play_live_steps(sample)
+
+    assert subprocess.check_output(["git", "status", "--porcelain"], cwd=sample.project) == b""
+    assert b"8 passed" in subprocess.check_output([sys.executable, "-m", "pytest", "-q"], cwd=sample.project)
+
+
+def test_without_git_there_are_still_sessions(home, archive, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+
+    assert not (Sample(home).project / ".git").exists()
+    assert sync_all(archive).imported
