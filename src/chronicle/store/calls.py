@@ -1,0 +1,71 @@
+"""Reads the model calls that sessions made themselves, and where those sessions belong."""
+
+from collections.abc import Collection
+
+import apsw
+import msgspec
+
+from chronicle.store.archive import listed
+from chronicle.store.sessions import START
+
+# A time that no clock could have shown is moved to the nearest that every system can turn into a date.
+EARLIEST, LATEST = 7 * 86_400, 1 << 34
+
+
+class Call(msgspec.Struct, array_like=True, gc=False):
+    at: int
+    """In epoch seconds. A call with no time of its own has its session's start."""
+    model: str
+    input: int
+    output: int
+    cache_read: int
+    cache_write_5m: int
+    cache_write_1h: int
+    side: int
+    event_key: str | None
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write_5m + self.cache_write_1h
+
+
+class Spender(msgspec.Struct, array_like=True, gc=False):
+    """A session, with its calls."""
+
+    pk: int
+    root: int
+    """The session at the top of its line of parents."""
+    project: int
+    source: str
+    started: int
+    unrecorded: int
+    """1 if the model answered and the log has no counts."""
+    calls: list[Call]
+
+
+def epoch(column: str) -> str:
+    return f"min(max(coalesce(unixepoch({column}), 0), {EARLIEST}), {LATEST})"
+
+
+# One JSON value crosses from SQLite without taking the GIL for each row, which a running import would contend for.
+_SELECT = f"""
+    SELECT json_group_array(json_array(
+        s.pk,
+        coalesce((
+            WITH RECURSIVE line(pk, parent) AS (
+                SELECT s.pk, s.parent UNION SELECT p.pk, p.parent FROM sessions p JOIN line ON p.pk = line.parent)
+            SELECT pk FROM line WHERE parent IS NULL), s.pk),
+        s.project, s.source, {epoch(START)},
+        CASE WHEN EXISTS (SELECT 1 FROM calls WHERE session = s.pk) THEN 0 ELSE EXISTS (
+            SELECT 1 FROM events WHERE session = s.pk AND kind IN ('assistant', 'tool_use') AND NOT inherited) END,
+        json((
+            SELECT json_group_array(json_array(
+                {epoch(f"coalesce(ts, {START})")}, {", ".join(Call.__struct_fields__[1:])}))
+            FROM calls WHERE session = s.pk AND NOT inherited))))
+    FROM sessions s WHERE s.pk IN (SELECT value FROM json_each(?)) AND s.visible"""
+_SPENDERS = msgspec.json.Decoder(list[Spender])
+
+
+def spenders(connection: apsw.Connection, pks: Collection[int]) -> list[Spender]:
+    """Those of the sessions that are shown."""
+    return _SPENDERS.decode(connection.execute(_SELECT, (listed(pks),)).get)

@@ -1,0 +1,109 @@
+"""Answers questions about usage from the tables that `rollup` keeps."""
+
+import json
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import apsw
+import msgspec
+
+QUARTER = 900
+DAY = 86_400
+FOREVER = DAY << 20
+BLOCK_DAYS = 16
+"""Days are numbered from the epoch, and so are blocks of this many."""
+
+
+class Sums(msgspec.Struct, array_like=True, gc=False):
+    cost: float = 0.0
+    """Of the calls that have a price."""
+    calls: int = 0
+    unpriced: int = 0
+    unrecorded: int = 0
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write_5m: int = 0
+    cache_write_1h: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write_5m + self.cache_write_1h
+
+
+class Scope(NamedTuple):
+    """Which calls to add up. The times are epoch seconds, and `until` is exclusive."""
+
+    source: str | None
+    project: int | None
+    since: int
+    until: int
+
+
+class Dear(NamedTuple):
+    id: str
+    titles: tuple[str | None, str | None, str | None]
+    """Its name, its summary and its first prompt."""
+    source: str
+    project: int
+    sums: Sums
+
+
+_SUMS = f"json_array({', '.join(f'sum({name})' for name in Sums.__struct_fields__)})"
+_FILTERS = "(:source IS NULL OR source = :source) AND (:project IS NULL OR project = :project)"
+_WITHIN = f"quarter >= :since AND quarter < :until AND {_FILTERS}"
+
+
+class View:
+    """Questions about the calls in one scope. The answers come as one JSON value, which takes the GIL once."""
+
+    def __init__(self, connection: apsw.Connection, scope: Scope) -> None:
+        self.connection, self.scope = connection, scope
+        self._bindings = scope._asdict() | {"exact_since": scope.since, "since": scope.since - scope.since % QUARTER}
+
+    def _json(self, sql: str, **bindings: Any) -> str:
+        return str(self.connection.execute(sql, self._bindings | bindings).get)
+
+    def blocks(self) -> dict[int, int]:
+        """The blocks that may hold calls, each with a stamp that changes when its sums do, in any time zone."""
+        sql = f"""SELECT json_group_object(block, stamp) FROM blocks
+            WHERE block BETWEEN (:since / {DAY} - 1) / {BLOCK_DAYS} AND (:until / {DAY} + 1) / {BLOCK_DAYS}"""
+        return msgspec.json.decode(self._json(sql), type=dict[int, int])
+
+    def days(self, midnights: Sequence[int]) -> list[tuple[int, str, int, Sums]]:
+        """For each day between these moments, counted from 0, and each source: the number of sessions, and sums."""
+        sql = f"""SELECT json_group_array(json(used)) FROM (
+            SELECT json_array(day.key, source, count(DISTINCT quarters.root), {_SUMS}) AS used
+            FROM json_each(:days) day CROSS JOIN quarters
+            WHERE quarter >= max(day.value ->> 0, :since) AND quarter < min(day.value ->> 1, :until) AND {_FILTERS}
+            GROUP BY day.key, source)"""
+        answer = self._json(sql, days=json.dumps(list(pairwise(midnights))))
+        return msgspec.json.decode(answer, type=list[tuple[int, str, int, Sums]])
+
+    def kinds(self, start: int, end: int) -> list[tuple[int, str, str, Sums]]:
+        """By project, source and model. The model is empty for sessions that made no call."""
+        sql = f"""SELECT json_group_array(json(kind)) FROM (
+            SELECT json_array(project, source, model, {_SUMS}) AS kind FROM quarters
+            WHERE quarter >= max(:start, :since) AND quarter < min(:end, :until) AND {_FILTERS}
+            GROUP BY project, source, model)"""
+        return msgspec.json.decode(self._json(sql, start=start, end=end), type=list[tuple[int, str, str, Sums]])
+
+    def dearest(self, limit: int) -> tuple[int, list[Dear]]:
+        """How many sessions there are, and the dearest. Subagents count as part of their session."""
+        sql = f"""WITH costs AS MATERIALIZED (
+                SELECT pk, iif(first >= :exact_since AND last + {QUARTER} <= :until, cost,
+                    (SELECT sum(cost) FROM quarters NOT INDEXED WHERE root = pk AND {_WITHIN})) AS spent
+                FROM roots WHERE last >= :since AND first < :until AND {_FILTERS})
+            SELECT json_array((SELECT count(spent) FROM costs), json_group_array(json_array(
+                s.id, json_array(s.name, s.summary, s.first_prompt), s.source, s.project,
+                json((SELECT {_SUMS} FROM quarters NOT INDEXED WHERE root = s.pk AND {_WITHIN})))
+                ORDER BY spent DESC, s.pk))
+            FROM (SELECT * FROM costs WHERE spent > 0 ORDER BY spent DESC, pk LIMIT :limit)
+            JOIN sessions s USING (pk)"""
+        return msgspec.json.decode(self._json(sql, limit=limit), type=tuple[int, list[Dear]])
+
+    def projects(self) -> dict[int, tuple[str, str | None]]:
+        """Each project's key and given name."""
+        sql = "SELECT json_group_object(id, json_array(key, name)) FROM projects"
+        return msgspec.json.decode(self._json(sql), type=dict[int, tuple[str, str | None]])

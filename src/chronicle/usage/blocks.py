@@ -1,0 +1,84 @@
+"""Usage in blocks of days. They are remembered, so that an answer costs only the blocks that have changed."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from datetime import date, datetime, time, timedelta, tzinfo
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from chronicle.store.sums import BLOCK_DAYS, Sums, View
+from chronicle.usage.spend import Spend, combined, spend_of
+
+EPOCH = date(1970, 1, 1)
+MOST_REMEMBERED = 1000
+
+Key = TypeVar("Key")
+
+
+class Share(msgspec.Struct, gc=False):
+    cost: float
+    """Of the calls that have a price."""
+    tokens: int
+
+
+class DayUsage(msgspec.Struct):
+    day: date
+    sessions: int
+    spend: Spend
+    sources: dict[str, Share]
+
+
+class Block(NamedTuple):
+    days: list[DayUsage]
+    projects: list[tuple[int, Sums]]
+    sources: list[tuple[str, Sums]]
+    models: list[tuple[str, Sums]]
+
+
+class Blocks:
+    def __init__(self) -> None:
+        self._remembered: dict[Hashable, Block] = {}
+
+    def of(self, view: View, zone: tzinfo | None) -> Iterator[Block]:
+        """In the order of time."""
+        scope = view.scope
+        for number, stamp in sorted(view.blocks().items()):
+            # Windows has no local time for the first day of 1970.
+            dates = [EPOCH + timedelta(max(number * BLOCK_DAYS + day, 2)) for day in range(BLOCK_DAYS + 1)]
+            midnights = tuple(int(datetime.combine(day, time(), zone).timestamp()) for day in dates)
+            within = scope._replace(since=max(scope.since, midnights[0]), until=min(scope.until, midnights[-1]))
+            key = stamp, midnights, within
+            block = self._remembered[key] = self._remembered.pop(key, None) or _block(view, dates, midnights)
+            if len(self._remembered) > MOST_REMEMBERED:
+                del self._remembered[next(iter(self._remembered))]
+            yield block
+
+
+def grouped(parts: Iterable[tuple[Key, Sums]]) -> list[tuple[Key, Sums]]:
+    groups: defaultdict[Key, list[Sums]] = defaultdict(list)
+    for key, sums in parts:
+        groups[key].append(sums)
+    return [(key, combined(group)) for key, group in groups.items()]
+
+
+def _block(view: View, dates: list[date], midnights: tuple[int, ...]) -> Block:
+    by_day: defaultdict[int, list[tuple[str, int, Sums]]] = defaultdict(list)
+    for day, source, sessions, sums in view.days(midnights):
+        by_day[day].append((source, sessions, sums))
+    kinds = view.kinds(midnights[0], midnights[-1])
+    return Block(
+        days=[_day(dates[day], used) for day, used in sorted(by_day.items())],
+        projects=grouped((project, sums) for project, _, _, sums in kinds),
+        sources=grouped((source, sums) for _, source, _, sums in kinds),
+        models=grouped((model, sums) for _, _, model, sums in kinds if sums.calls),
+    )
+
+
+def _day(day: date, used: list[tuple[str, int, Sums]]) -> DayUsage:
+    return DayUsage(
+        day,
+        sum(sessions for _, sessions, _ in used),
+        spend_of(combined(sums for _, _, sums in used)),
+        {source: Share(round(sums.cost, 9), sums.tokens) for source, _, sums in used if sums.calls},
+    )

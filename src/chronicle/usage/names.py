@@ -1,0 +1,26 @@
+"""The names under which a price table may know a model that a log has named."""
+
+import re
+from collections.abc import Iterator
+
+# Each step takes off something that tools, gateways and clouds add to the maker's name.
+_STEPS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"^.*/", ""),  # copilot/claude-sonnet-4.5
+        (r"\[\w+\]$", ""),  # claude-opus-4-6[1m]
+        (r"^(?:[a-z-]+\.)?anthropic\.(.+?)(?:-v\d+(?::\d+)?)?$", r"\1"),  # us.anthropic.claude-opus-4-6-v1:0
+        (r"(?:-(?:thinking|minimal|low|medium|high|xhigh))+$", ""),  # gpt-5-high
+        (r"^claude-(\d+(?:\.\d+)?)-(sonnet|opus|haiku)$", r"claude-\2-\1"),  # claude-4.5-sonnet
+    )
+]
+LONGEST = 300
+
+
+def spellings(model: str) -> Iterator[str]:
+    """The name as it was logged, in lower case, and then ever plainer ones."""
+    name = model.strip().lower()
+    yield name
+    for pattern, replacement in _STEPS if len(name) <= LONGEST else ():
+        if (plainer := pattern.sub(replacement, name)) != name:
+            yield (name := plainer)

@@ -1,0 +1,156 @@
+"""Prices a model call, from `config.toml` or else from the table that comes with genai-prices."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import cache
+from importlib.metadata import version
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+
+from chronicle.config import Price, data_dir, load_settings
+from chronicle.errors import InvalidError
+from chronicle.store.calls import Call
+from chronicle.usage.names import spellings
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
+
+RULES = 1
+"""Raise it when a change to this package gives calls another cost, so that stored sums are made anew."""
+HIGHEST_PRICE = 1_000_000
+
+
+class Rates(NamedTuple):
+    """US dollars per million tokens, and per million requests."""
+
+    input: float
+    output: float
+    cache_read: float
+    cache_write_5m: float
+    cache_write_1h: float
+    request: float = 0
+
+
+Tiers = list[tuple[int, Rates]]
+"""Rates, each for all tokens of a call whose prompt is longer than its threshold. The highest threshold is first."""
+
+
+class PriceList:
+    """genai-prices finds a model's prices for a moment. Its own arithmetic is too slow for a million calls."""
+
+    def __init__(self, own: Mapping[str, Price] | None = None) -> None:
+        self._own = {name.lower(): _checked(name, price) for name, price in (own or {}).items()}
+        self._models: dict[str, tuple[ModelInfo | None, Price | None]] = {}
+        self._tiers: dict[tuple[str, int], Tiers] = {}
+
+    @classmethod
+    def configured(cls) -> "PriceList":
+        return cls(load_settings().prices)
+
+    @property
+    def basis(self) -> str:
+        """Differs between any two lists that may price a call differently."""
+        return json.dumps([RULES, table_version(), msgspec.to_builtins(self._own)], sort_keys=True)
+
+    def cost(self, call: Call) -> float | None:
+        """In US dollars, or None if the model has no price."""
+        prompt = call.prompt
+        for threshold, rates in self._tiers_at(call.model, call.at):
+            if prompt > threshold:
+                return (
+                    call.input * rates.input
+                    + call.output * rates.output
+                    + call.cache_read * rates.cache_read
+                    + call.cache_write_5m * rates.cache_write_5m
+                    + call.cache_write_1h * rates.cache_write_1h
+                    + rates.request
+                ) / 1e6
+        return None
+
+    def _tiers_at(self, model: str, at: int) -> Tiers:
+        if model not in self._models:
+            self._models[model] = self._look_up(model)
+        info, own = self._models[model]
+        listed = None
+        if info:
+            listed = info.get_prices(datetime.fromtimestamp(at, UTC)) if isinstance(info.prices, list) else info.prices
+        key = model, id(listed)  # the table's objects live as long as the process
+        if key not in self._tiers:
+            tiers = _listed_tiers(listed) if listed else []
+            self._tiers[key] = [(-1, _own_rates(own, tiers[-1][1] if tiers else None))] if own else tiers
+        return self._tiers[key]
+
+    def _look_up(self, model: str) -> "tuple[ModelInfo | None, Price | None]":
+        names = list(spellings(model))
+        info = next(filter(None, map(_listed_model, names)), None)
+        names += [info.id.lower()] if info else []
+        return info, next((self._own[name] for name in names if name in self._own), None)
+
+
+@cache
+def table_version() -> str:
+    return version("genai-prices")
+
+
+def _listed_model(name: str) -> "ModelInfo | None":
+    from genai_prices.data_snapshot import get_snapshot  # half a second, which up-to-date sums don't need
+
+    with suppress(LookupError):
+        return get_snapshot().find_provider_model(name, None, None, None)[1]
+    return None
+
+
+def _listed_tiers(listed: "ModelPrice") -> Tiers:
+    """A kind of token with no price of its own costs what the kind that includes it does."""
+
+    def first(*keys: str) -> "Decimal | TieredPrices":
+        return next((price for key in keys if (price := getattr(listed, f"{key}_mtok")) is not None), Decimal(0))
+
+    def beyond(threshold: int, price: "Decimal | TieredPrices") -> float:
+        if isinstance(price, Decimal):
+            return float(price)
+        return float([price.base, *(tier.price for tier in price.tiers if tier.start <= threshold)][-1])
+
+    prices = [
+        first("input"),
+        first("output"),
+        first("cache_read", "input"),
+        first("cache_write", "input"),
+        first("cache_write_1h", "cache_write", "input"),
+    ]
+    request = 1000 * beyond(-1, listed.requests_kcount or Decimal(0))
+    thresholds = {tier.start for price in prices if not isinstance(price, Decimal) for tier in price.tiers}
+    return [
+        (threshold, Rates._make([*(beyond(threshold, price) for price in prices), request]))
+        for threshold in sorted({-1, *thresholds}, reverse=True)
+    ]
+
+
+def _own_rates(own: Price, listed: Rates | None) -> Rates:
+    """A cache rate that was left out keeps the table's proportion to the input rate, where there is one."""
+    if listed and listed.input:
+        read, write_5m, write_1h = (own.input * rate / listed.input for rate in listed[2:5])
+    else:
+        read = write_5m = own.input
+        write_1h = own.input if own.cache_write_5m is None else own.cache_write_5m
+    return Rates(
+        own.input,
+        own.output,
+        read if own.cache_read is None else own.cache_read,
+        write_5m if own.cache_write_5m is None else own.cache_write_5m,
+        write_1h if own.cache_write_1h is None else own.cache_write_1h,
+    )
+
+
+def _checked(model: str, price: Price) -> Price:
+    for field, rate in msgspec.structs.asdict(price).items():
+        if rate is not None and not 0 <= rate <= HIGHEST_PRICE:
+            raise InvalidError(
+                f"Can't use {data_dir() / 'config.toml'}: the {field} price of {model!r} is {rate}. "
+                f"Give dollars per million tokens, from 0 to {HIGHEST_PRICE:,}."
+            )
+    return price

@@ -1,0 +1,102 @@
+"""What a session did: how long it worked, with which tools, on which files, and what failed."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+
+from chronicle import paths
+from chronicle.model.naming import one_line
+from chronicle.playback.outline import pair
+from chronicle.store.archive import Archive
+from chronicle.store.events import messages_by_key
+from chronicle.store.overview import Step, changed_files
+
+LONGEST_WAIT = 30 * 60
+"""In seconds. After a longer silence the tool is taken to have been waiting for a person, as for a permission."""
+MOST_ERRORS = 100
+
+
+class ToolUse(msgspec.Struct):
+    name: str
+    key: str
+    """Its first call."""
+    calls: int = 0
+    errors: int = 0
+
+
+class FailedStep(msgspec.Struct):
+    key: str
+    tool_name: str | None
+    target: str
+    text: str
+
+
+class TouchedFile(msgspec.Struct):
+    path: str
+    """From the session's folder, if it lies inside."""
+    key: str
+    """Its first edit."""
+    edits: int
+
+
+class Work(msgspec.Struct):
+    working_seconds: float | None
+    elapsed_seconds: float | None
+    """Both are null if the log gives no times."""
+    tools: list[ToolUse]
+    error_count: int
+    errors: list[FailedStep]
+    """The first hundred."""
+    files: list[TouchedFile]
+
+
+def work(archive: Archive, pk: int, steps: Sequence[Step], cwd: str | None) -> Work:
+    results = pair(steps)
+    tools: dict[str, ToolUse] = {}
+    for step in steps:
+        if step.kind == "tool_use":
+            name = step.tool_name or "?"
+            tool = tools.setdefault(name, ToolUse(name, step.key))
+            tool.calls += 1
+            tool.errors += step.key in results and results[step.key].is_error
+    call_of = {result.key: call_key for call_key, result in results.items()}
+    failed = [(call_of.get(step.key, step.key), step.key) for step in steps if step.is_error or step.notice == "error"]
+    return Work(
+        *_durations(steps),
+        tools=sorted(tools.values(), key=lambda tool: -tool.calls),
+        error_count=len(failed),
+        errors=_described(archive, pk, failed[:MOST_ERRORS]),
+        files=[TouchedFile(_shown(path, cwd), key, edits) for path, edits, key, _ in changed_files(archive, pk)],
+    )
+
+
+def _durations(steps: Sequence[Step]) -> tuple[float | None, float | None]:
+    """Work is the time that led up to each thing that the model or a tool did."""
+    timed = [(datetime.fromisoformat(step.ts).timestamp(), step.kind) for step in steps if step.ts]
+    times = {at for at, _ in timed}
+    if len(times) < 2:
+        return None, None
+    working, latest = 0.0, timed[0][0]
+    for at, kind in timed:
+        if kind not in ("user", "notice") and 0 < at - latest <= LONGEST_WAIT:
+            working += at - latest
+        latest = max(latest, at)
+    return round(working, 3), round(max(times) - min(times), 3)
+
+
+def _described(archive: Archive, pk: int, failed: list[tuple[str, str]]) -> list[FailedStep]:
+    messages = messages_by_key(archive, pk, {key for keys in failed for key in keys})
+    return [
+        FailedStep(
+            call,
+            messages[call].tool_name,
+            one_line(messages[call].tool_target or ""),
+            one_line(messages[result].text or ""),
+        )
+        for call, result in failed
+    ]
+
+
+def _shown(path: str, cwd: str | None) -> str:
+    return (cwd and paths.relative(paths.join(cwd, path), paths.normalize(cwd))) or path
