@@ -36,13 +36,15 @@ def recent_sessions(archive: Archive, only: SessionFilter, limit: int, cursor: s
     return sessions.list_sessions(archive, only, limit, cursor, running)
 
 
-def _written_at(source: str, part: Listing) -> str | None:
+def _written_at(source_key: str, part: Listing) -> str | None:
     """None where it is no later than the archive knows."""
     if part.modified_at is None:
         return _modified(part.log.path)
-    if any(is_live(_modified(path)) for path in (part.log.path, *part.log.beside)):
-        with suppress(ChronicleError, OSError):  # half written, say; a sync would report it
-            return next((each.modified_at for each in source_named(source).scan(part.log) if each.id == part.id), None)
+    with suppress(ChronicleError, OSError):  # half written, say; a sync would report it
+        source = source_named(source_key)
+        log = source.find_again(part.log)
+        if any(is_live(_modified(path)) for path in (log.path, *log.beside)):
+            return source.last_write(part)
     return None
 
 

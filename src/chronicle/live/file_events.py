@@ -1,21 +1,20 @@
 """The system's file events. They only ever hasten a look at a log, since any of them may fail to come."""
 
+import atexit
 import logging
 import os
 import threading
 from collections.abc import Callable, Collection, Iterator
-from typing import Protocol
 
 import watchfiles
 
 STEP_MS = 15  # events are collected this often, and handed over one step later
+START_SECONDS = 0.05
 
 
-class Flag(Protocol):
-    def is_set(self) -> bool: ...
-
-
-def changed_paths(folders: Collection[str], stop: Flag, *, recursive: bool, step_ms: int) -> Iterator[set[str]]:
+def changed_paths(
+    folders: Collection[str], stop: threading.Event, *, recursive: bool, step_ms: int
+) -> Iterator[set[str]]:
     """Until `stop` is set. It ends at once where there are no events: switched off, or the watches used up."""
     if not folders or os.environ.get("CHRONICLE_FILE_EVENTS") == "0":
         return
@@ -43,7 +42,8 @@ class FileEvents:
         self._paths: dict[Callable[[], None], set[str]] = {}
         self._folders: set[str] = set()
         self._stop = threading.Event()
-        self._thread: threading.Thread | None = None
+        self._threads: list[threading.Thread] = []
+        atexit.register(self._halt)
 
     def listen(self, wake: Callable[[], None], paths: Collection[str]) -> None:
         """To these files and folders, in place of the earlier ones. They need not exist."""
@@ -59,11 +59,24 @@ class FileEvents:
 
     def _restart(self, folders: set[str]) -> None:
         self._stop.set()
-        if self._thread:
-            self._thread.join()
         self._folders, self._stop = folders, threading.Event()
-        self._thread = threading.Thread(target=self._run, args=(folders, self._stop), name="file-events", daemon=True)
-        self._thread.start()
+        if folders:
+            thread = threading.Thread(target=self._run, args=(folders, self._stop), name="live-events", daemon=True)
+            self._threads = [*filter(threading.Thread.is_alive, self._threads), thread]
+            thread.start()
+            threading.Timer(START_SECONDS, self._wake_all).start()
+
+    def _halt(self) -> None:
+        """A thread that is in native code while Python exits can crash it."""
+        with self._lock:
+            self._stop.set()
+            for thread in self._threads:
+                thread.join(1)
+
+    def _wake_all(self) -> None:
+        """A write during a restart leaves no event."""
+        for wake in self._paths:
+            wake()
 
     def _run(self, folders: set[str], stop: threading.Event) -> None:
         for changed in changed_paths(folders, stop, recursive=False, step_ms=STEP_MS):

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from chronicle.errors import NotFoundError
 from chronicle.ingest.catalog import Catalog, cause_of, stamp_of
 from chronicle.live.overlay import Overlay, Unsynced
-from chronicle.model.changes import Checkpoint
+from chronicle.model.changes import Changes, Checkpoint
 from chronicle.sources.base import Listing
 from chronicle.sources.registry import source_named
-from chronicle.store import ledger
+from chronicle.store import ledger, sessions
 from chronicle.store.archive import Archive
 from chronicle.store.stored_copy import StoredCopy, stored_copy
 
@@ -23,16 +23,17 @@ class Follower:
         self.pk = pk
         self.error: str | None = None
         """Why the last read failed. A half-written document does that, so it is no reason to stop."""
-        self.guests: set[str] = set()
-        """The subagents that were met in the log, and have none of their own."""
+        self._new_guests: dict[str, Changes] = {}
         self._archive = archive
         self._lock = threading.Lock()
         with archive.reading():
             stored = self._stored_copy()
+            self.session_id = sessions.heading(archive, pk).id
             self.host = ledger.host_of(archive, pk)
             self.identity = ledger.identity_of(archive, self.host)
             self.source = source_named(self.identity.source)
             self._guest = None if self.host == pk else ledger.identity_of(archive, pk).native_id
+            self._known_guests = set(ledger.guests_of(archive, self.host))
             self.parts: list[Listing] = ledger.parts_of(archive, pk)
             self._start_from(stored)
 
@@ -64,6 +65,12 @@ class Follower:
                 self.stamps = None
             self.parts = found.parts
 
+    def take_new_guests(self) -> dict[str, Changes]:
+        """The subagents without a log of their own that have begun since the last call, with their first events."""
+        with self._lock:
+            guests, self._new_guests = self._new_guests, {}
+            return guests
+
     def try_again(self) -> None:
         with self._lock:
             self.stamps = None
@@ -87,6 +94,11 @@ class Follower:
                 stamps[index] = stamp_of(part.log).stamp
         return stamps
 
+    def _note_guests(self, inline: dict[str, Changes]) -> None:
+        new = {id: changes for id, changes in inline.items() if changes.events and id not in self._known_guests}
+        self._new_guests |= new
+        self._known_guests.update(new)
+
     def _read(self) -> None:
         overlay, checkpoint = Overlay(self._archive, self.pk, self.state, self._settled), self._checkpoint
         self.stamps = self._stamps()
@@ -98,7 +110,7 @@ class Follower:
                     overlay.start_over()
                 if changes := batch.changes if self._guest is None else batch.inline.get(self._guest):
                     overlay.apply(changes)
-                self.guests = self.guests.union(batch.inline)
+                self._note_guests(batch.inline)
                 checkpoint = batch.checkpoint
         except Exception as error:  # noqa: BLE001  one log's fault is reported, and costs that read only
             self.error = cause_of(error)

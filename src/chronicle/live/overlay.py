@@ -79,8 +79,9 @@ class Overlay:
     def result(self, *, superseding: bool) -> Unsynced:
         """`superseding`: the read was of a richer copy, which tells the stored events again under other keys."""
         before = self._before
-        if superseding and self._resent is not None:
-            self._withdrawn.update(key for key in keys_of(self._archive, self._pk) if key not in self._resent)
+        if self._resent is not None:
+            doubtful = keys_of(self._archive, self._pk) if superseding else before.withdrawn
+            self._withdrawn.update(key for key in doubtful if key not in self._resent)
         added = {
             key: message if message.seq == seq else replace(message, seq=seq)
             for seq, (key, message) in enumerate(self._added.items(), before.first_seq)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from chronicle.store.archive import Archive, listed
+from chronicle.store.ledger import Identity
 
 
 class StoredCopy(NamedTuple):
@@ -27,3 +28,14 @@ def keys_of(archive: Archive, pk: int) -> list[str]:
 
 def blobs_held(archive: Archive, digests: Iterable[str]) -> list[str]:
     return archive.column("SELECT hash FROM blobs WHERE hash IN (SELECT value FROM json_each(?))", (listed(digests),))
+
+
+def is_shown(archive: Archive, identity: Identity) -> bool:
+    return bool(archive.value("SELECT visible FROM sessions WHERE (source, scope, native_id) = (?, ?, ?)", identity))
+
+
+def children_of(archive: Archive, pk: int) -> list[tuple[str, str, str | None]]:
+    """The id and the tool's own id of each subagent, and the `tool_use_id` that started it, if that is stored."""
+    sql = """SELECT id, native_id, coalesce(said_tool_use_id, tool_use_id) FROM sessions
+        LEFT JOIN spawns ON (session, child) = (parent, native_id) WHERE parent = ? AND visible"""
+    return archive.rows(sql, (pk,))

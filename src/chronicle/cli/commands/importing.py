@@ -83,6 +83,7 @@ def sync(
     id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only this session and its subagents.")] = None,
     project: ProjectName = None,
     full: Full = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Go on syncing everything as it changes.")] = False,
     as_json: Json = False,
 ) -> None:
     """Read what is new or has changed. What you removed stays removed."""
@@ -90,6 +91,11 @@ def sync(
     from chronicle.ingest.sync import sync_all, sync_projects, sync_session
     from chronicle.store.sessions import pk_of
 
+    if watch:
+        if id is not None or project is not None:
+            raise InvalidError("--watch keeps the whole archive current. To follow one session, use `chronicle tail`.")
+        _watch(full, as_json)
+        return
     with opened_archive() as archive, watched_run(full=full) as run:
         if id is not None:
             summary = sync_session(archive, pk_of(archive, id), run)
@@ -99,3 +105,15 @@ def sync(
             summary = sync_all(archive, run=run)
     print_summary(summary, as_json)
     raise typer.Exit(bool(id and summary.failed))
+
+
+def _watch(full: bool, as_json: bool) -> None:
+    from chronicle.cli.interrupts import stop_on_interrupt
+    from chronicle.cli.reports import print_summary
+    from chronicle.cli.terminal import console
+    from chronicle.live import keep_current
+
+    with opened_archive() as archive:
+        stop = stop_on_interrupt()
+        console(stderr=True).print("Keeping the archive current. Ctrl-C stops.", style="dim")
+        keep_current(archive, stop, lambda summary: print_summary(summary, as_json), full=full)

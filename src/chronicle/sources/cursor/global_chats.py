@@ -18,12 +18,12 @@ from chronicle.sources.cursor.records import Head, Timed
 SIDE_FAMILIES = ("composerConvHeaders", "codeBlockDiff", "checkpointId")
 
 
-def scan_global(log: Log) -> list[Listing]:
+def scan_global(log: Log, only: str | None = None) -> list[Listing]:
     listings: list[Listing] = []
     parents: dict[str, Listing] = {}
     with state_database(log.path) as database:
         places = Places(database)
-        for composer_id in database.members("composerData"):
+        for composer_id in [only] if only else database.members("composerData"):
             row = database.value(f"composerData:{composer_id}") or b""
             head = parse_or_none(Head, row or b"{}")
             if listing := _listing(database, places, log, composer_id, row, head):

@@ -53,6 +53,11 @@ class Cursor(Source):
             case Form.TEXT_TRANSCRIPT:
                 return TextTranscriptReader(listing).batches()
 
+    def last_write(self, listing: Listing) -> str | None:
+        if Form(listing.richness) is Form.COMPOSER:
+            return next((each.modified_at for each in scan_global(listing.log, only=listing.id)), None)
+        return super().last_write(listing)
+
     def folder_keys(self, folder: str) -> Iterable[str]:
         return [*slugs_of(folder), hashlib.md5(os.fsencode(folder), usedforsecurity=False).hexdigest()]
 

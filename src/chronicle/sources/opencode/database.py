@@ -40,12 +40,12 @@ _MESSAGES = """
 _PARTS = "SELECT CAST(id AS TEXT), CAST(coalesce(data, '') AS BLOB) FROM part WHERE message_id = ? ORDER BY id"
 
 
-def scan(log: Log) -> list[Listing]:
+def scan(log: Log, only: str | None = None) -> list[Listing]:
     with snapshot(log.path) as connection:
         database = _Database(connection, log)
         if not database.tables:
             return []
-        sessions = database.sessions(Problems())  # reading a session reports what is wrong with it
+        sessions = database.sessions(Problems(), only)  # reading a session reports what is wrong with it
         depth = max(WATCHED_MESSAGES // (len(sessions) or 1), MIN_WATCHED_PER_SESSION)
         return [listing for session in sessions if (listing := database.listing(session, depth))]
 

@@ -42,6 +42,14 @@ class OpenCode(Source):
         read = database.read if parts[0].log.database else tree.read
         return read(parts[0], checkpoint.state if checkpoint else b"")
 
+    def find_again(self, log: Log) -> Log:
+        return log if log.database else tree.log_at(log.path)
+
+    def last_write(self, listing: Listing) -> str | None:
+        if listing.log.database:
+            return next((each.modified_at for each in database.scan(listing.log, only=listing.id)), None)
+        return super().last_write(listing)
+
     def resume_command(self, session_id: str) -> list[str]:
         return ["opencode", "--session", session_id]
 

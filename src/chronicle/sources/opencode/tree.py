@@ -55,18 +55,22 @@ def is_storage(folder: Path) -> bool:
 
 
 def find(storage: Path, within: Path) -> Iterator[Log]:
+    sessions = storage / "session"
+    for path in files_under(within if within.is_relative_to(sessions) else sessions, ".json"):
+        if Path(path).parents[1] == sessions and os.path.basename(path).startswith("ses_"):
+            yield log_at(path)
+
+
+def log_at(path: str) -> Log:
     """Files are rewritten in place, which no folder's stamp shows, so the context holds a digest of all their stamps.
 
     `beside` names only what a running session writes next, which is enough for a watcher.
     """
-    sessions = storage / "session"
-    for path in files_under(within if within.is_relative_to(sessions) else sessions, ".json"):
-        if Path(path).parents[1] == sessions and os.path.basename(path).startswith("ses_"):
-            tree = _Tree(path)
-            beside = [tree.folder]
-            for message in sorted(tree.parts, key=lambda file: file.written_ns)[-WATCHED_MESSAGES:]:
-                beside += [message.path, tree.folder_of(message), *(part.path for part in tree.parts[message])]
-            yield Log(path, tuple(beside), {"revision": tree.revision()})
+    tree = _Tree(path)
+    beside = [tree.folder]
+    for message in sorted(tree.parts, key=lambda file: file.written_ns)[-WATCHED_MESSAGES:]:
+        beside += [message.path, tree.folder_of(message), *(part.path for part in tree.parts[message])]
+    return Log(path, tuple(beside), {"revision": tree.revision()})
 
 
 def scan(log: Log) -> list[Listing]:

@@ -1,0 +1,48 @@
+"""`tail`."""
+
+from typing import Annotated
+
+import typer
+
+from chronicle.cli.options import LARGEST, opened_archive
+
+PANEL = "Read"
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=PANEL)
+def tail(
+    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="By default, the newest in this folder.")] = None,
+    last: Annotated[int, typer.Option("--last", "-n", min=0, max=LARGEST, help="How many to print first.")] = 10,
+    whole: Annotated[bool, typer.Option("--full", help="Fold no output.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print each message as a line of JSON.")] = False,
+) -> None:
+    """Follow a session as it is written, until Ctrl-C."""
+    import json
+    from pathlib import Path
+
+    import msgspec
+
+    from chronicle.cli.interrupts import stop_on_interrupt
+    from chronicle.cli.terminal import console, say, styled
+    from chronicle.cli.transcript import print_message
+    from chronicle.live import tailing
+    from chronicle.live.choosing import newest_in, session_named
+    from chronicle.sources.snapshot import keep_snapshots
+    from chronicle.store.sessions import heading
+
+    def remark(text: str) -> None:
+        console(stderr=True).print(styled(text, "dim"))
+
+    with opened_archive() as archive, keep_snapshots():
+        pk = newest_in(archive, Path.cwd()) if id is None else session_named(archive, id)
+        stop, about = stop_on_interrupt(), heading(archive, pk)
+        remark(f"Following {about.id} · {about.source} · {about.title}\n")
+        for message in tailing.tail(archive, pk, last, stop):
+            if as_json:
+                say(json.dumps(msgspec.to_builtins(message)))
+            else:
+                print_message(message, whole=whole)
+    if not stop.is_set():
+        remark("Stopped: the log has long been quiet, or the session was removed.")

@@ -1,0 +1,96 @@
+"""The Playback cards of unsynced events. A call and its result share one, though either may be stored already."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+import msgspec
+
+from chronicle.live.overlay import Unsynced
+from chronicle.live.watcher import Picture
+from chronicle.model.edits import Content, Edit
+from chronicle.model.rows import Message
+from chronicle.playback.cards import Card, card
+from chronicle.playback.diffs import file_diffs
+from chronicle.playback.outline import EntryType, outline
+from chronicle.playback.stored import REACH
+from chronicle.store import events
+from chronicle.store.archive import Archive
+from chronicle.store.edits import edits_at
+from chronicle.store.outline import Stub, stubs_between, stubs_of_calls
+
+
+class LiveCard(msgspec.Struct):
+    card: Card
+    type: EntryType
+    added: bool
+    """It follows the stored cards. Otherwise it takes the place of one."""
+
+
+def messages_by_key(archive: Archive, pk: int, unsynced: Unsynced, keys: Collection[str]) -> dict[str, Message]:
+    """These events as the log has them now, stored or not."""
+    live = {key: message for key in keys if (message := unsynced.get(key))}
+    stored = [key for key in keys if key not in live and key not in unsynced.withdrawn]
+    return live | (events.messages_by_key(archive, pk, stored) if stored else {})
+
+
+def blob(archive: Archive, unsynced: Unsynced, digest: str) -> bytes | None:
+    return unsynced.blobs[digest] if digest in unsynced.blobs else events.blob(archive, digest)
+
+
+def live_cards(
+    archive: Archive, pk: int, picture: Picture, messages: Collection[Message], calls: Collection[str] = ()
+) -> list[LiveCard]:
+    """The cards that show these events, and those of the calls with these ids."""
+    unsynced = picture.unsynced
+
+    def read(content: Content) -> str:
+        return (blob(archive, unsynced, content.hash) or b"").decode(errors="replace")
+
+    ids = {*calls, *(message.tool_use_id for message in messages if message.tool_use_id)}
+    stubs = {stub.key: stub for stub in (*_stubs_of_calls(archive, pk, unsynced, ids), *map(_stub, messages))}
+    shape = outline(sorted(stubs.values(), key=lambda stub: stub.seq), ())
+    whole = messages_by_key(archive, pk, unsynced, stubs)
+    edits = _edits(archive, pk, unsynced, whole)
+    children = {call: id for id, call in picture.subagents.items() if call}
+    return [
+        LiveCard(
+            card(
+                whole[key],
+                whole.get(result_key or ""),
+                file_diffs(edits[key] + edits[result_key], read),
+                children.get(whole[key].tool_use_id or ""),
+            ),
+            type,
+            key in unsynced.added,
+        )
+        for key, result_key, type in zip(shape.keys, shape.result_keys, shape.types, strict=True)
+        if key in whole
+    ]
+
+
+def _stub(message: Message) -> Stub:
+    return Stub(*(getattr(message, name) for name in Stub.__struct_fields__))
+
+
+def _stubs_of_calls(archive: Archive, pk: int, unsynced: Unsynced, ids: set[str]) -> list[Stub]:
+    """The end of the stored copy is looked at only for a call that is not live, and the rest only if that fails."""
+    live = [_stub(message) for message in unsynced.added.values() if message.tool_use_id in ids] if ids else []
+    stored: list[Stub] = []
+    if lacking := _without_call(ids, live):
+        end = unsynced.stored.message_count
+        stored = [stub for stub in stubs_between(archive, pk, end - REACH, end) if stub.tool_use_id in lacking]
+        if far := _without_call(lacking, stored):
+            stored += stubs_of_calls(archive, pk, far)
+    return [*(stub for stub in stored if stub.key not in unsynced.withdrawn), *live]
+
+
+def _without_call(ids: set[str], stubs: list[Stub]) -> set[str]:
+    return ids.difference(stub.tool_use_id for stub in stubs if stub.kind == "tool_use")
+
+
+def _edits(archive: Archive, pk: int, unsynced: Unsynced, keys: Collection[str]) -> dict[str | None, list[Edit]]:
+    stored = edits_at(archive, pk, [key for key in keys if key not in unsynced.added])
+    by_event: defaultdict[str | None, list[Edit]] = defaultdict(list)
+    for edit in ({edit.key: edit for edit in stored} | unsynced.edits).values():
+        by_event[edit.event_key].append(edit)
+    return by_event

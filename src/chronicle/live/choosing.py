@@ -1,0 +1,42 @@
+"""Chooses the session to follow. One that has only just begun is imported first."""
+
+from pathlib import Path
+
+from chronicle import paths
+from chronicle.errors import NotFoundError
+from chronicle.ingest.catalog import Found, survey
+from chronicle.ingest.places import place_at
+from chronicle.ingest.selection import Selection
+from chronicle.ingest.sync import import_sessions
+from chronicle.sources.registry import source_named, sources_named
+from chronicle.store import ledger
+from chronicle.store.archive import Archive
+from chronicle.store.sessions import pk_of
+from chronicle.store.stored_copy import is_shown
+
+
+def session_named(archive: Archive, id: str) -> int:
+    try:
+        return pk_of(archive, id)
+    except NotFoundError:
+        import_sessions(archive, sources_named(None), ids=[id], restore=False)
+        return pk_of(archive, id)
+
+
+def newest_in(archive: Archive, folder: Path) -> int:
+    """The session last written in this folder's project, or in the nearest one above it."""
+    sources = sources_named(None)
+    selection = Selection(archive, sources, survey(archive, sources))
+    distance = {each: n for n, each in enumerate(paths.ancestors(place_at(paths.normalize(str(folder))).folder))}
+
+    def nearest_then_newest(found: Found) -> tuple[int, str]:
+        return -distance[selection.project_key(found)], found.written_at
+
+    own = (found for found in selection.catalog.sessions.values() if not found.listing.parent_id)
+    here = [found for found in own if selection.project_key(found) in distance and not selection.is_removed(found)]
+    for identity, *_ in sorted(here, key=nearest_then_newest, reverse=True):
+        if not is_shown(archive, identity):
+            import_sessions(archive, [source_named(identity.source)], ids=[identity.native_id], restore=False)
+        if is_shown(archive, identity) and (pk := ledger.find(archive, identity)):
+            return pk
+    raise NotFoundError(f"No session has run in {folder}. Name one: `chronicle sessions` lists them.")

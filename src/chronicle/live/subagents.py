@@ -1,0 +1,57 @@
+"""Gives a subagent that starts during a live view its row in the archive, so that it can be opened and followed."""
+
+from chronicle.ingest.catalog import Catalog, Found
+from chronicle.ingest.pipeline import Run, read_sessions
+from chronicle.ingest.selection import Selection
+from chronicle.ingest.summary import Summary
+from chronicle.model.changes import Changes
+from chronicle.sources.base import Source
+from chronicle.store import ledger, links, removal, sessions
+from chronicle.store.archive import Archive
+from chronicle.store.ledger import Identity
+from chronicle.store.parcels import parcel_of
+from chronicle.store.search_index import IndexWriter
+from chronicle.store.stored_copy import children_of, is_shown
+from chronicle.store.writer import SessionWriter
+
+
+def logged_under(catalog: Catalog, parent: Identity) -> list[Found]:
+    """The subagents that have logs of their own, at any depth."""
+    subagents = (found for found in catalog.sessions.values() if found.listing.parent_id)
+    return [found for found in subagents if any(each.identity == parent for each in catalog.lineage(found)[1:])]
+
+
+def admit_logged(archive: Archive, source: Source, catalog: Catalog, subagents: list[Found]) -> None:
+    """Import those that are new."""
+    unknown = [each for each in subagents if not is_shown(archive, each.identity)]
+    if not unknown:
+        return
+    selection = Selection(archive, [source], catalog)
+    due = [
+        (found, selection.entries.get(found.identity))
+        for found in unknown
+        if not selection.is_removed(found) and selection.is_due(found, full=False, retry=False)
+    ]
+    read_sessions(archive, due, Run(), Summary())
+
+
+def admit_guest(archive: Archive, host: int, id: str, changes: Changes) -> None:
+    """Store the first events of a subagent whose records lie in its host's log. The host's checkpoint stays."""
+    host_identity = ledger.identity_of(archive, host)
+    identity = host_identity.guest(id)
+    with archive.writing():
+        place = links.whereabouts(archive, host)[2]
+        if not place or is_shown(archive, identity) or removal.is_removed(archive, identity):
+            return
+        pk, index = ledger.enrol(archive, identity, host), IndexWriter(archive)
+        written_at = sessions.session(archive, host).written_at or ""
+        SessionWriter(archive, index, pk, written_at).apply(parcel_of(changes))
+        index.flush()
+        ledger.locate(archive, pk, ledger.parts_of(archive, host)[-1], written_at)
+        links.name_parent(archive, pk, host_identity.native_id)
+        links.settle(archive, pk, place)
+
+
+def subagents_of(archive: Archive, pk: int, spawns: dict[str, str]) -> dict[str, str | None]:
+    """The id of each subagent in the archive, to the `tool_use_id` that started it."""
+    return {id: call or spawns.get(native_id) for id, native_id, call in children_of(archive, pk)}

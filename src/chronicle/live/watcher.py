@@ -1,0 +1,128 @@
+"""Watches one session for all its viewers: wakes on file events, polls as a safety net, and publishes what it reads."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import NamedTuple
+
+from chronicle.errors import ChronicleError, NotFoundError
+from chronicle.ingest.catalog import Catalog
+from chronicle.live import subagents
+from chronicle.live.file_events import FileEvents
+from chronicle.live.follower import Follower
+from chronicle.live.overlay import Unsynced
+from chronicle.model.time import is_live
+from chronicle.sources.snapshot import keep_snapshots
+from chronicle.store.archive import Archive
+
+POLL_SECONDS, SLOW_POLL_SECONDS = 0.7, 2.0
+SLOW_AFTER_SECONDS = 2 * 60
+STOP_AFTER_SECONDS = 15 * 60
+REWRITE_SECONDS = 0.3  # how long a log may look shorter while it is being written anew
+RETRY_SECONDS = 10
+LONGEST_REST = 0.25
+
+
+class Picture(NamedTuple):
+    """All that a viewer is to show beyond the stored copy."""
+
+    unsynced: Unsynced
+    subagents: dict[str, str | None]
+    """By id, the `tool_use_id` that started each."""
+
+
+class Watcher:
+    """It holds only the latest picture, and no queue, so a viewer that stalls costs nothing as the log grows."""
+
+    def __init__(self, archive: Archive, follower: Follower, events: FileEvents, on_write: Callable[[], None]) -> None:
+        self.follower = follower
+        self.picture: Picture | None = None
+        self.viewers: tuple[Callable[[], object], ...] = ()
+        """Each is called, on the watcher's thread, when the picture changes or the watcher stops."""
+        self._archive, self._events, self._on_write = archive, events, on_write
+        self._wake, self._stopped = threading.Event(), threading.Event()
+        self._written = self._active = self._tried = time.monotonic()
+        threading.Thread(target=self._run, name="live-watcher", daemon=True).start()
+
+    @property
+    def stopped(self) -> bool:
+        return self._stopped.is_set()
+
+    @property
+    def poll_seconds(self) -> float:
+        return SLOW_POLL_SECONDS if time.monotonic() - self._written > SLOW_AFTER_SECONDS else POLL_SECONDS
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self.wake()
+
+    def notify(self) -> None:
+        for viewer in self.viewers:
+            viewer()
+
+    def take_survey(self, catalog: Catalog) -> None:
+        follower = self.follower
+        follower.relocate(catalog)
+        logged = subagents.logged_under(catalog, follower.identity)
+        if any(is_live(found.written_at) for found in logged):  # a session is silent while it waits for them
+            self._active = time.monotonic()
+        subagents.admit_logged(self._archive, follower.source, catalog, logged)
+        if logged or follower.stamps is None:
+            self.wake()
+
+    def _run(self) -> None:
+        try:
+            with closing(self._archive), keep_snapshots():
+                while not self.stopped and time.monotonic() - self._active < STOP_AFTER_SECONDS:
+                    self._wake.clear()
+                    self._look()
+                    self._wake.wait(0 if self.stopped else self.poll_seconds)
+        except NotFoundError:
+            pass  # the user removed the session
+        except ChronicleError as error:
+            logging.getLogger(__name__).warning("A live view has stopped: %s", error)
+        finally:
+            self._stopped.set()
+            self._events.listen(self.wake, ())
+            self.notify()
+
+    def _look(self) -> None:
+        follower, started = self.follower, time.monotonic()
+        shared = follower.parts[0].log.database
+        if follower.error and shared and started - self._tried > RETRY_SECONDS:  # there may be room for a copy now
+            follower.try_again()
+        stamps, before = follower.stamps, self.picture and self.picture.unsynced
+        now = follower.catch_up()
+        if before and _has_only_shrunk(before, now) and not self._stopped.wait(REWRITE_SECONDS):
+            now = follower.catch_up()
+        self._publish(now)
+        if follower.stamps is stamps and now is before:
+            return
+        self._tried = time.monotonic()
+        # The archive's WAL shows a sync by any process.
+        self._events.listen(self.wake, [*follower.paths, f"{self._archive.path}-wal"])
+        if follower.stamps != stamps and stamps is not None:
+            self._written = self._tried
+            self._on_write()
+        if now is not before or not shared:
+            self._active = self._tried
+        else:  # the write was another session's, and more will follow
+            self._stopped.wait(min(self._tried - started, LONGEST_REST))
+
+    def _publish(self, unsynced: Unsynced) -> None:
+        archive, follower = self._archive, self.follower
+        for id, changes in follower.take_new_guests().items():
+            subagents.admit_guest(archive, follower.host, id, changes)
+        picture = Picture(unsynced, subagents.subagents_of(archive, follower.pk, unsynced.spawns))
+        if picture != self.picture:
+            self.picture = picture
+            self.notify()
+
+
+def _has_only_shrunk(before: Unsynced, now: Unsynced) -> bool:
+    return now is not before and now.stored == before.stored and now.added.keys() < before.added.keys()

@@ -1,0 +1,126 @@
+"""A session's stream, and those parts of its unsynced events that are too large to be sent unasked."""
+
+import asyncio
+import threading
+from collections.abc import AsyncGenerator, Iterator
+from functools import cache, partial
+from typing import Annotated
+
+import msgspec
+from litestar import Response, get
+from litestar.background_tasks import BackgroundTask
+from litestar.concurrency import sync_to_thread
+from litestar.di import NamedDependency
+from litestar.openapi.datastructures import ResponseSpec
+from litestar.params import FromPath, FromQuery, QueryParameter
+from litestar.response import ServerSentEvent, ServerSentEventMessage
+
+from chronicle.errors import NotFoundError
+from chronicle.live import cards, watchers
+from chronicle.live.stream import Frame, Stream
+from chronicle.live.watchers import WatcherStatus, unsynced
+from chronicle.model.images import image_type
+from chronicle.model.rows import Page
+from chronicle.playback.cards import Part, Passage, parts, passage
+from chronicle.playback.find import Match, find
+from chronicle.server.parameters import LARGEST, Seq, TheArchive
+from chronicle.store.archive import Archive
+from chronicle.store.sessions import pk_of
+
+HEARTBEAT_SECONDS = 20
+HEARTBEAT = ServerSentEventMessage(data=None, comment="", sep="\n")
+
+_FRAMES = ResponseSpec(Frame, False, "Each `data:` is one frame.", "text/event-stream")  # type: ignore[arg-type]
+
+
+@get("/sessions/{id:str}/live", responses={200: _FRAMES}, sync_to_thread=True)
+def follow_session(
+    archive: TheArchive, stopping: NamedDependency[threading.Event], id: FromPath[str]
+) -> ServerSentEvent:
+    """What the session's log holds beyond the stored copy, and then whatever it gains. Nothing of it is stored."""
+    _end_streams_at(stopping, archive)
+    messages = _messages(archive, pk_of(archive, id), stopping)
+
+    async def leave() -> None:
+        """A viewer that goes while a frame is being sent leaves the generator suspended."""
+        await messages.aclose()
+
+    return ServerSentEvent(messages, background=BackgroundTask(leave))
+
+
+async def _messages(
+    archive: Archive, pk: int, stopping: threading.Event
+) -> AsyncGenerator[ServerSentEventMessage, None]:
+    """When the server stops it ends without a last status, so that the viewer tries again."""
+    loop, changed = asyncio.get_running_loop(), asyncio.Event()
+    with watchers.watching(archive, pk, partial(loop.call_soon_threadsafe, changed.set)) as watcher:
+        stream = Stream(archive, watcher)
+        while not stopping.is_set():
+            changed.clear()
+            frames = stream.news()
+            while message := await sync_to_thread(_next_message, frames):
+                yield message
+            if stream.ended:
+                return
+            try:
+                async with asyncio.timeout(HEARTBEAT_SECONDS):
+                    await changed.wait()
+            except TimeoutError:
+                yield HEARTBEAT
+
+
+def _next_message(frames: Iterator[Frame]) -> ServerSentEventMessage | None:
+    frame = next(frames, None)
+    return frame and ServerSentEventMessage(msgspec.json.encode(frame), sep="\n")
+
+
+@cache
+def _end_streams_at(stopping: threading.Event, archive: Archive) -> None:
+    """The server waits for open streams before it exits."""
+
+    def wait() -> None:
+        stopping.wait()
+        watchers.notify_all(archive)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+@get("/live/status", sync_to_thread=False)
+def live_status(archive: TheArchive) -> Page[WatcherStatus]:
+    """The running watchers."""
+    return Page(watchers.running(archive), None)
+
+
+@get("/sessions/{id:str}/live/passage", sync_to_thread=True)
+def get_live_passage(
+    archive: TheArchive,
+    id: FromPath[str],
+    key: FromQuery[str],
+    part: FromQuery[Part],
+    start: Seq = 0,
+    limit: Annotated[int, QueryParameter(ge=1, le=LARGEST)] = LARGEST,
+) -> Passage:
+    """Like `passage`, for an event as the log has it now."""
+    pk = pk_of(archive, id)
+    message = cards.messages_by_key(archive, pk, unsynced(archive, pk), [key]).get(key)
+    if message is None or part not in (texts := parts(message)):
+        raise NotFoundError(f"The log has no message with the key {key!r} that has any {part}.")
+    return passage(texts[part], start, limit)
+
+
+@get("/sessions/{id:str}/live/find", sync_to_thread=True)
+def find_in_live_events(archive: TheArchive, id: FromPath[str], q: FromQuery[str]) -> Page[Match]:
+    """Like `find`, among the unsynced events."""
+    return Page(list(find(unsynced(archive, pk_of(archive, id)).messages, q)), None)
+
+
+@get("/sessions/{id:str}/live/images/{digest:str}", sync_to_thread=True)
+def get_live_image(archive: TheArchive, id: FromPath[str], digest: FromPath[str]) -> Response[bytes]:
+    """One of the `images` of a streamed event."""
+    data = cards.blob(archive, unsynced(archive, pk_of(archive, id)), digest)
+    if data is None:
+        raise NotFoundError("There is no such image in the log.")
+    return Response(data, media_type=image_type(data) or "application/octet-stream")
+
+
+ROUTES = [follow_session, live_status, get_live_passage, find_in_live_events, get_live_image]

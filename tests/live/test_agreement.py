@@ -1,0 +1,85 @@
+"""Stored plus streamed events equal a fresh import, however writes, reads, syncs and reconnections fall."""
+
+import json
+import shutil
+from types import SimpleNamespace
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chronicle.live import unsynced
+from chronicle.live.follower import Follower
+from chronicle.live.stream import Stream
+from chronicle.live.watcher import Picture
+from chronicle.playback import stored
+from chronicle.store.sessions import pk_of
+from tests.archives import import_all
+from tests.builders import copilot_chat, cursor, gemini_cli, opencode
+from tests.live.viewing import Viewer, freshly_imported, stored_messages
+from tests.live.writers import FORMS, id_of, write
+
+STEPS = ["prompt", "reply", "shell", "write", "amend", "look", "look", "sync", "reconnect"]
+
+
+class SteppedViewer(Viewer):
+    """Looks only when it is told to."""
+
+    def __init__(self, archive, pk):
+        self.frames, self.events, self.cards, self.withdrawn = [], {}, {}, set()
+        self.watcher = SimpleNamespace(follower=Follower(archive, pk), stopped=False, picture=None)
+        self.stream = Stream(archive, self.watcher)
+
+    def look(self):
+        self.watcher.picture = Picture(self.watcher.follower.catch_up(), {})
+        for frame in self.stream.news():
+            self.take(json.loads(msgspec.json.encode(frame)))
+
+
+def amend(log, text):
+    """Change what was written before, in the way that this tool does."""
+    if isinstance(log, copilot_chat.Chat) and log.is_log:
+        log.parts({"value": text}, cut=0)
+    elif isinstance(log, gemini_cli.Chat) and not log.document:
+        log.rewind(next(id for id, each in reversed(log.messages.items()) if "text" in str(each["content"])))
+    elif isinstance(log, cursor.Chat) or (isinstance(log, opencode.Session) and log.parts[-1]["type"] == "text"):
+        log.revise(text=text)
+
+
+@pytest.mark.parametrize("form", FORMS)
+@settings(max_examples=8)
+@given(steps=st.lists(st.sampled_from(STEPS), min_size=8, max_size=24))
+def test_stored_plus_streamed_equals_a_fresh_import(form, home, fresh_archive, steps):
+    shutil.rmtree(home)
+    home.mkdir()
+    archive, log, id = fresh_archive(), FORMS[form](home), id_of(form)
+    log.prompt("Begin")
+    import_all(archive)
+    viewer = SteppedViewer(archive, pk := pk_of(archive, id))
+    for number, step in enumerate([*steps, "look"]):
+        match step:
+            case "look":
+                viewer.look()
+            case "sync":
+                import_all(archive)
+            case "reconnect":
+                viewer = SteppedViewer(archive, pk)
+            case "amend":
+                amend(log, f"Amended {number}")
+            case _:
+                write(log, step, f"{step} {number}")
+
+    fresh = fresh_archive()
+    assert viewer.over(stored_messages(archive, id)) == freshly_imported(fresh, id)
+    seqs = {each.key: each.seq for each in unsynced(archive, pk).added.values()}
+    assert seqs == {key: each["seq"] for key, each in viewer.events.items() if each["seq"] >= 1_000_000}
+    cards = {each["key"]: each for each in cards_in(archive, id)}
+    cards |= {key: each["card"] | {"seq": None} for key, each in viewer.cards.items()}
+    expected = cards_in(fresh, id)
+    assert [cards[each["key"]] for each in expected] == expected
+
+
+def cards_in(archive, id):
+    cards = json.loads(msgspec.json.encode(stored.cards(archive, pk_of(archive, id), 0, 1000).items))
+    return [card | {"seq": None} for card in cards]

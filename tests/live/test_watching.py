@@ -1,0 +1,160 @@
+"""What tools and systems do to a log while it is watched."""
+
+import json
+import os
+import time
+from itertools import pairwise
+
+import pytest
+import watchfiles
+
+from chronicle.live import watcher, watchers
+from chronicle.sources.claude_code.reader import TranscriptReader
+from tests.archives import import_all
+from tests.builders import gemini_cli
+from tests.builders.claude_code import ClaudeLog
+from tests.live.viewing import stored_messages
+from tests.processes import eventually
+
+
+@pytest.fixture
+def log(home, archive):
+    log = ClaudeLog(home, "watched")
+    log.prompt("Stored")
+    import_all(archive)
+    return log
+
+
+def append(path, data):
+    with path.open("ab") as file:
+        file.write(data)
+
+
+def held_back(log, text):
+    """The line of a reply, which is not written."""
+    lines = []
+    log.append = lambda record: lines.append(json.dumps(record, ensure_ascii=False).encode() + b"\n")
+    log.reply(text)
+    del log.append
+    return lines[0]
+
+
+def wait_until_read(archive):
+    (running,) = watchers._watchers_of(archive)
+    eventually(lambda: running.follower.stamps == running.follower._stamps())
+
+
+def test_a_line_split_in_the_middle_of_a_character_is_waited_for(log, archive, local_server, view):
+    viewer, line = view(local_server, log.id), held_back(log, "税率 🙂")
+    cuts = [0, line.index("率".encode()) + 1, line.index("🙂".encode()) + 2, len(line) - 1, len(line)]
+    for start, end in pairwise(cuts):
+        append(log.path, line[start:end])
+        wait_until_read(archive)
+    log.reply("Next")
+    viewer.wait_for("Next")
+    assert viewer.sent == ["税率 🙂", "Next"]
+
+
+def test_a_bad_line_is_skipped(log, local_server, view):
+    viewer = view(local_server, log.id)
+    append(log.path, b'{"type": "user", \xff\n')
+    log.reply("Fine")
+    viewer.wait_for("Fine")
+    assert viewer.sent == ["Fine"]
+
+
+def test_only_new_lines_are_read(log, archive, local_server, view, monkeypatch):
+    taken, take = [], TranscriptReader.take
+    monkeypatch.setattr(TranscriptReader, "take", lambda reader, line: (taken.append(line), take(reader, line)))
+    viewer = view(local_server, log.id)
+    for number in range(5):
+        log.reply(f"Reply {number}")
+        viewer.wait_for(f"Reply {number}")
+    assert len(taken) == 5
+
+
+def test_a_truncated_log_is_read_again_without_duplicates(log, local_server, view):
+    viewer = view(local_server, log.id)
+    last = log.reply("Kept")
+    size = log.path.stat().st_size
+    log.reply("Cut off")
+    viewer.wait_for("Cut off")
+    os.truncate(log.path, size)
+    eventually(lambda: viewer.texts == ["Kept"])
+    log.last = last
+    log.reply("After the cut")
+    viewer.wait_for("After the cut")
+    assert viewer.sent == ["Kept", "Cut off", "After the cut"]
+    assert viewer.texts == ["Kept", "After the cut"]
+
+
+def test_a_rotated_log_is_followed_under_its_name(log, archive, local_server, view):
+    viewer = view(local_server, log.id)
+    log.reply("Old file")
+    viewer.wait_for("Old file")
+    old = log.path.rename(log.path.with_suffix(".1"))
+    wait_until_read(archive)
+    replacement = log.path.with_suffix(".new")
+    replacement.write_bytes(b"\n" + old.read_bytes() + held_back(log, "New file"))
+    replacement.replace(log.path)
+    viewer.wait_for("New file")
+    log.reply("Appended to it")
+    viewer.wait_for("Appended to it")
+    assert viewer.sent == ["Old file", "New file", "Appended to it"]
+    assert [event["text"] for event in viewer.over(stored_messages(archive, log.id))] == ["Stored", *viewer.sent]
+
+
+def test_a_half_written_document_is_waited_out(home, archive, local_server, view):
+    chat = gemini_cli.Chat(home, document=True)
+    chat.prompt("Stored")
+    import_all(archive)
+    viewer = view(local_server, chat.id)
+    chat.reply("First")
+    viewer.wait_for("First")
+    chat.path.write_bytes(chat.path.read_bytes()[:-40])
+    eventually(lambda: watchers.running(archive)[0].error)
+    assert viewer.texts == ["First"]
+    chat.prompt("Second")
+    viewer.wait_for("Second")
+    assert viewer.sent == ["First", "Second"]
+    assert watchers.running(archive)[0].error is None
+
+
+def test_file_events_alone_wake_the_watcher(log, local_server, view, monkeypatch):
+    monkeypatch.setattr(watcher, "POLL_SECONDS", 3600)
+    viewer = view(local_server, log.id)
+    for number in range(10):
+        log.reply(f"Reply {number}")
+        viewer.wait_for(f"Reply {number}")
+
+
+def test_the_poll_takes_over_when_watches_are_exhausted(log, local_server, view, monkeypatch):
+    def refuse(*paths, **options):
+        raise OSError("OS file watch limit reached")
+
+    monkeypatch.setattr(watchfiles, "watch", refuse)
+    viewer = view(local_server, log.id)
+    for text in ("One", "Two"):
+        log.reply(text)
+        viewer.wait_for(text)
+
+
+def test_the_poll_slows_in_silence_and_speeds_up_at_a_write(log, archive, local_server, view):
+    viewer = view(local_server, log.id)
+    assert watchers.running(archive)[0].poll_ms == 700
+    watchers._watchers_of(archive)[0]._written = time.monotonic() - 121
+    assert watchers.running(archive)[0].poll_ms == 2000
+    log.reply("Awake")
+    viewer.wait_for("Awake")
+    eventually(lambda: watchers.running(archive)[0].poll_ms == 700)
+
+
+def test_a_long_quiet_log_is_stopped_and_can_be_followed_again(log, archive, local_server, view, monkeypatch):
+    viewer = view(local_server, log.id)
+    with monkeypatch.context() as patch:
+        patch.setattr(watcher, "STOP_AFTER_SECONDS", 0)
+        eventually(lambda: viewer.ended)
+    assert viewer.frames[-1] == {"type": "status", "status": "stopped"}
+    assert watchers.running(archive) == []
+    log.reply("Awake")
+    view(local_server, log.id).wait_for("Awake")
