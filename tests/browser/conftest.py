@@ -12,7 +12,6 @@ from playwright.sync_api import expect, sync_playwright
 from tests.processes import PATIENCE_SECONDS
 
 WEB = Path(__file__).parents[2] / "web"
-PATIENCE_SECONDS = 20
 
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
