@@ -52,8 +52,8 @@ def test_every_step_reaches_the_archive(sample, archive, api):
         events = api.get(f"/api/sessions/{session['id']}/messages").json()["items"]
         spoken = [(event["kind"], event["text"]) for event in events if event["kind"] in kinds.values()]
         assert spoken == [(kinds[type(step)], step.text) for step in steps if type(step) in kinds]
-        ran = [event for event in events if (event["kind"], event["tool_kind"]) == ("tool_result", "shell")]
-        assert sum(event["is_error"] for event in ran) == sum(step.exit_code for step in steps if type(step) is Run)
+        failures = sum(type(step) is Run and step.exit_code != 0 for step in steps)
+        assert sum(event["is_error"] for event in events) == failures
         edits = [event for event in events if (event["kind"], event["tool_kind"]) == ("tool_use", "edit")]
         assert len(edits) == sum(type(step) in (Create, Edit) and not step.by_hand for step in steps)
 
