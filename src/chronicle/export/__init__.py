@@ -1,0 +1,1 @@
+"""A session as it leaves Chronicle: chosen, redacted, and written as Markdown, JSON or HTML."""

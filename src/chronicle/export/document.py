@@ -1,0 +1,45 @@
+"""An export as a file: its name, its type and its bytes."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from chronicle.export import html, json, markdown
+from chronicle.export.options import Format
+from chronicle.export.transcript import Transcript
+
+PIECE = 64 << 10
+
+_FORMATS: dict[Format, tuple[Callable[[Transcript], Iterator[str]], str, str]] = {
+    "markdown": (markdown.write, "md", "text/markdown"),
+    "json": (json.write, "json", "application/json"),
+    "html": (html.write, "html", "text/html"),
+}
+
+
+class Document(NamedTuple):
+    name: str
+    media_type: str
+    pieces: Iterator[bytes]
+
+
+def document(transcript: Transcript, format: Format) -> Document:
+    write, extension, media_type = _FORMATS[format]
+    return Document(f"{_stem(transcript)}.{extension}", media_type, _pieces(write(transcript)))
+
+
+def _stem(transcript: Transcript) -> str:
+    """Letters, digits and hyphens, after a prefix that keeps it from being an option or a device's name."""
+    title = re.sub(r"\[REDACTED[^]]*\]?", "", transcript.session.title)
+    extent = "" if transcript.is_whole else f"{transcript.options.start} {transcript.last}"
+    return "-".join(re.findall(r"[^\W_]+", f"chronicle {title[:48]} {transcript.session.id[:8]} {extent}".lower()))
+
+
+def _pieces(texts: Iterable[str]) -> Iterator[bytes]:
+    piece = bytearray()
+    for text in texts:
+        piece += text.encode()
+        if len(piece) >= PIECE:
+            yield bytes(piece)
+            piece.clear()
+    yield bytes(piece)

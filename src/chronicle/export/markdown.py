@@ -1,0 +1,108 @@
+"""Writes a transcript as Markdown, in which no text of a log can act as HTML or as the document's structure."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from chronicle.export import wording
+from chronicle.export.transcript import Transcript
+from chronicle.export.wording import plain
+from chronicle.playback.cards import Card
+from chronicle.playback.diffs import FileDiff
+
+_SIGNIFICANT = re.compile(r"[\\`*\[\]<>~|$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#(?=#*$)")
+_MAY_ACT = re.compile(r"[<\[#]|```|~~~|^[ \t]*[=-]+[ \t]*$", re.MULTILINE)
+_HARMLESS_LINK = re.compile(r"(?i)https?:|mailto:|[^:]*$|[^:]*[/.][^:]*:\d")
+
+
+class _Viewer(MarkdownIt):
+    """Reads as the most trusting viewer would."""
+
+    def validateLink(self, url: str) -> bool:
+        return True
+
+
+_VIEWER = _Viewer("commonmark", {"maxNesting": 40}).enable("table")
+
+
+def write(transcript: Transcript) -> Iterator[str]:
+    yield f"# {inline(transcript.session.title)}\n\n"
+    yield from (f"- **{name}:** {inline(value)}\n" for name, value in wording.facts(transcript).items())
+    for card in transcript.cards():
+        yield from (f"\n{block}\n" for block in _blocks(card, transcript))
+
+
+def _blocks(card: Card, transcript: Transcript) -> Iterator[str]:
+    is_said = card.kind in ("user", "assistant")
+    target = card.target.text if card.target else ""
+    is_command = card.tool_kind == "shell"
+    heading = [
+        inline(wording.label(card)),
+        wording.moment(card.ts) if is_said else "" if is_command else inline(wording.short_path(target, transcript)),
+        wording.outcome(card),
+        *wording.marks(card),
+    ]
+    yield ("## " if is_said else "### ") + " · ".join(filter(None, heading))
+    if card.text:
+        yield fence(card.text.text) if card.kind == "tool_use" else prose(card.text.text)
+    if is_command and target:
+        yield fence(target, "sh")
+    if card.input and wording.shows_input(card, transcript):
+        yield fence(card.input.text, "json" if card.input.text.startswith(("{", "[")) else "text")
+    for diff in card.diffs:
+        yield from _diff(diff, transcript)
+    if card.todos:
+        yield "\n".join(f"- [{'x' if todo.progress == 'done' else ' '}] {inline(todo.text)}" for todo in card.todos)
+    if card.output and wording.shows_output(card, transcript):
+        yield fence(card.output.text)
+    if card.images:
+        yield f"*{len(card.images)} image{'s' * (len(card.images) > 1)} left out.*"
+    if card.child_id:
+        yield f"Subagent: {inline(card.child_id)}"
+
+
+def _diff(diff: FileDiff, transcript: Transcript) -> Iterator[str]:
+    names = " → ".join(wording.short_path(path, transcript) for path in (diff.path, diff.moved_to) if path)
+    yield f"**{wording.action(diff) or 'Changed'}:** {inline(names)}"
+    if diff.lines:
+        yield fence("\n".join(("@@ " if line.sign == "@" else line.sign) + line.text for line in diff.lines), "diff")
+
+
+def inline(text: str) -> str:
+    return _SIGNIFICANT.sub(r"\\\g<0>", " ".join(plain(text).split()))
+
+
+def fence(text: str, language: str = "text") -> str:
+    text = plain(text).strip("\n")
+    ticks = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{ticks}{language}\n{text}\n{ticks}"
+
+
+def prose(text: str) -> str:
+    """Prose is Markdown already. It is quoted if it has headings of the speakers' rank, and fenced if it could act."""
+    text = plain(text).strip("\n")
+    if not _MAY_ACT.search(text):
+        return text
+    if len(text) <= wording.LONGEST_PARSED:
+        for form in (text, textwrap.indent(text, "> ", lambda _: True)):
+            if _stays_in_place(form):
+                return form
+    return fence(text)
+
+
+def _stays_in_place(text: str) -> bool:
+    definitions: dict[str, object] = {}
+    tokens = _VIEWER.parse(f"{text}\n\n# Next", definitions)
+    ranks = [token.tag for token in tokens if token.type == "heading_open" and token.level == 0 and token.tag < "h3"]
+    reaches_next = tokens[-1].type == "heading_close"
+    inner = (child for token in tokens for child in token.children or ())
+    return reaches_next and ranks == ["h1"] and not definitions and not any(map(_acts, (*tokens, *inner)))
+
+
+def _acts(token: Token) -> bool:
+    if token.type == "link_open":
+        return not _HARMLESS_LINK.match(str(token.attrs["href"]))
+    return token.type in ("html_block", "html_inline", "image")

@@ -1,0 +1,93 @@
+"""Turns log text into HTML that only shows it: as prose, as code, or as coloured output."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+from pygments.util import ClassNotFound
+
+from chronicle.export.wording import ESCAPES, LONGEST_PARSED, plain
+
+LONGEST_HIGHLIGHTED = 5_000
+"""Some lexers take quadratic time."""
+
+_FORMATTER = HtmlFormatter(nowrap=True)
+_MARK = re.compile(r"\[REDACTED:[\w#-]+\]")
+_OUTER_LINK = re.compile(r"(?i)https?://|mailto:")
+_COLOUR = re.compile(r"[39]([0-7])|0*|39")
+
+
+@lru_cache(maxsize=256)
+def _lexer(language: str) -> Lexer | None:
+    try:
+        return get_lexer_by_name(language, stripnl=False, ensurenl=False)
+    except ClassNotFound:
+        return None
+
+
+def _marked(html: str) -> Markup:
+    return Markup(_MARK.sub(r"<mark>\g<0></mark>", html))
+
+
+def text(words: str) -> Markup:
+    return _marked(escape(plain(words)))
+
+
+def code(source: str, language: str) -> Markup:
+    """`language` is a name or a file's extension. A lexer would split a mark, and the mark matters more."""
+    lexer = _lexer(language.lower()[:40])
+    if not lexer or len(source) > LONGEST_HIGHLIGHTED or _MARK.search(source):
+        return text(source)
+    return Markup(highlight(plain(source), lexer, _FORMATTER).removesuffix("\n"))
+
+
+def output(printed: str) -> Markup:
+    first, *rest = ESCAPES.split(printed.rstrip())
+    pieces, colour = [text(first)], None
+    for parameters, command, words in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        if command == "m":
+            codes = ["0"] if re.search(r"(?:^|;)[34]8;", parameters) else parameters.split(";")
+            colour = next((found[1] for code in reversed(codes) if (found := _COLOUR.fullmatch(code))), colour)
+        pieces.append(Markup('<span class="ansi{}">{}</span>').format(colour, text(words)) if colour else text(words))
+    return Markup().join(pieces)
+
+
+class _Renderer(RendererHTML):
+    def text(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
+        return str(text(tokens[idx].content))
+
+    def code_inline(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
+        return f"<code>{text(tokens[idx].content)}</code>"
+
+    def fence(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
+        language = "".join(tokens[idx].info.split()[:1])
+        return f'<pre class="code">{code(tokens[idx].content.rstrip(), language)}</pre>'
+
+    def code_block(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
+        return self.fence(tokens, idx)
+
+    def link_open(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
+        """Any link but one to the web, such as a path in the project, would lead nowhere."""
+        address = str(tokens[idx].attrs["href"])
+        return f'<a href="{escape(address)}" rel="noreferrer noopener">' if _OUTER_LINK.match(address) else "<a>"
+
+    def image(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
+        """Fetching an image would tell its host that the page is being read."""
+        return f"<a>{text(tokens[idx].content or str(tokens[idx].attrs['src']))}</a>"
+
+
+_MARKDOWN = MarkdownIt("js-default", {"breaks": True}, renderer_cls=_Renderer)
+
+
+def prose(words: str) -> Markup:
+    if len(words) > LONGEST_PARSED:
+        return Markup("<pre>{}</pre>").format(text(words))
+    return Markup(_MARKDOWN.render(plain(words)))

@@ -1,0 +1,116 @@
+"""Chronicle's own rules, for what a catalogue of exact token formats lets through.
+
+That is a token that was cut short or whose format has changed, and any secret that only its place gives away.
+Patterns are RE2. Where one has a group, that is the secret. An earlier rule names a secret that several find.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from chronicle.export.redaction import values
+
+
+class Rule(NamedTuple):
+    name: str
+    pattern: str
+    accepts: Callable[[values.Candidate], bool] = values.is_filled_in
+
+
+TOKENS = {
+    "anthropic-key": r"sk-ant-[\w-]{12,}",
+    "openai-key": r"sk-(?:proj|svcacct|admin)-[\w-]{12,}",
+    "github-token": r"gh[pousr]_[A-Za-z\d]{12,}|github_pat_\w{16,}",
+    "gitlab-token": r"gl(?:pat|rt|dt|ptt|cbt)-[\w-]{12,}(?:\.\w+)*",
+    "aws-key": r"(?:AKIA|ASIA)[A-Z\d]{12,}",
+    "google-key": r"AIza[\w-]{20,}|GOCSPX-[\w-]{16,}|ya29\.[\w.-]{20,}|1//0[\w-]{30,}",
+    "slack-token": r"(?:xox[abeoprs]|xapp)-[\w-]{12,}",
+    "stripe-key": r"[sr]k_(?:live|test)_[A-Za-z\d]{10,}|whsec_[A-Za-z\d+/=]{16,}",
+    "sendgrid-key": r"SG\.[\w-]{16,}\.[\w-]{16,}",
+    "npm-token": r"npm_[A-Za-z\d]{24,}",
+    "pypi-token": r"pypi-Ag[\w-]{20,}",
+    "hugging-face-token": r"hf_[A-Za-z\d]{24,}",
+    "docker-token": r"dckr_[po]at_[\w-]{16,}",
+    "vault-token": r"hv[sbr]\.[\w-]{20,}",
+    "telegram-token": r"\d{8,10}:AA[\w-]{30,}",
+    "discord-token": r"\b[MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,}",
+    "jwt": r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)*",
+    "mailchimp-key": r"[\da-f]{32}-us\d{1,2}\b",
+}
+# These also begin ordinary names.
+_SHORT_PREFIX = r"sk-(?:[a-z\d]{2,8}-){0,2}|(?:gsk|r8|shp[a-z]{2}|do[por]_v1|lin_api|sbp|ntn|secret)_|(?:xai|pplx|key)-"
+
+# A quote may be escaped, since logs hold JSON inside JSON.
+_QUOTED = r""""(?:[^"\\\n]|\\.)*"|\\+"(?:[^"\\\n]|\\+[^"\\\n])*\\+"|'[^'\n]*'|`[^`\n]*`"""
+_BARE = r"""[^\s"'`\\=>](?:[^\s"'`\\\x{3000}-\x{303f}\x{ff00}-\x{ff0f}]|\\[^\s"'`\\])*"""
+_VALUE = f"({_QUOTED}|{_BARE})"
+_IS = r"""(?:\\*["'`]|\*\*)?\]?(?::[ ]?(?:str|string|&str))?[ \t]*(?::=|=>|[:=：])(?:\*\*)?[ \t]*"""
+_NAMED_VALUE = r"""\\*["']?,?\s*\\*["' ]value\\*["']?[:=][ ]?"""  # two fields, as in Kubernetes and .NET
+_ENDING = r"(?:[_.-]?(?:key|value|base|b64|base64|hash|prod|production|live|dev|test|staging|old|new|\d+))*"
+_PASSWORD = r"(?:pass(?:word|wd|phrase|code)|_pass|_pw|(?-i:(?:^|[^\w ]|\W )pass)|pwd|secret|密码|パスワード)"
+_KIND_OF_KEY = "api|access|account|auth|app|private|signing|encryption|master|license|subscription"
+_TOKEN = rf"(?:token|(?:{_KIND_OF_KEY})[_. -]?key|credentials?|auth)"
+_KEY_HEADER = r"-----BEGIN[A-Z\d ]* PRIVATE KEY(?: BLOCK)?-----"
+_KEY_FOOTER = r"-----END[A-Z\d ]* PRIVATE KEY(?: BLOCK)?-----"
+_BASE64 = r"[A-Za-z\d+/=]"
+_MARGIN = r"[^A-Za-z]{0,20}"  # between the lines of a key: line numbers, signs of a diff, quotes
+_NO_FENCE = r"(?:[^-]|-{1,4}[^-])*"
+
+RULES = [
+    Rule("private-key", rf"{_KEY_HEADER}{_NO_FENCE}{_BASE64}{{16}}{_NO_FENCE}-?{_KEY_FOOTER}", lambda _: True),
+    Rule("private-key", rf"{_KEY_HEADER}(?:{_MARGIN}{_BASE64}{{16,}})+", lambda _: True),
+    Rule(
+        "private-key",
+        rf"(?:{_BASE64}{{64,76}}[\r\n]{_MARGIN})+{_BASE64}{{64,76}}(?:{_MARGIN}{_BASE64}*{_MARGIN}{_KEY_FOOTER})?",
+        values.is_mixed_case,
+    ),
+    *(Rule(name, pattern) for name, pattern in TOKENS.items()),
+    Rule("api-key", rf"(?:\b|_)((?:{_SHORT_PREFIX}|dapi|SK)[A-Za-z\d]{{20,}}[\w-]*)", values.is_random),
+    Rule("api-key", r"\bsk-[\w-]{20,}", values.is_long_and_random),
+    Rule("webhook", r"(?:hooks\.slack\.com/[a-z]+|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})"),
+    Rule("connection-string", r"""://[^\s:/"'<>]*:([^\s/"'`]+)@[\w\[$]"""),
+    Rule("connection-string", r"""(?:sql|postgres|mongodb|redis|amqp)[\w+]*://[\w.-]*:([^\s\d"'@][^\s"'@]*)@\w"""),
+    Rule("connection-string", r"""\b\w+:([^\s"':]+)@(?:tcp|unix)\("""),
+    Rule("token", r"://([\w-]{20,}):?@\w", values.is_random),
+    Rule("token", rf"(?i)authorization{_IS}\\*[\"'`]?(?:[a-z-]+ +)?([\w.~+/=:|-]{{8,}})", values.is_random),
+    Rule("token", r"(?i)\bbearer +([\w.~+/=|-]{12,})", values.is_random),
+    Rule("token", r"(?i)[?&;](?:key|sig|signature|x-amz-signature|code)=([\w%+/=.~-]{16,})", values.is_random),
+    Rule("cookie", rf"(?i)cookie{_IS}\\*[\"']?([\w.-]+=[^\r\n\"'\\]{{12,}})", values.is_mixed_case),
+    Rule("cookie", r"(?:session(?:id)?|SESS(?:ION)?ID|\bsid)=([\w%+/=.:~-]{16,})", values.is_long_and_random),
+    Rule("password", rf"(?i)(?:--)?{_PASSWORD}{_ENDING}(?:{_IS}|{_NAMED_VALUE}){_VALUE}", values.is_password),
+    Rule("password", rf"(?:\b(?:[Pp]ass|pw)|[a-z]Pass){_IS}{_VALUE}", values.is_random),
+    Rule("token", rf"(?i)(?:--)?{_TOKEN}{_ENDING}(?:{_IS}|{_NAMED_VALUE}){_VALUE}", values.is_token),
+    Rule("token", rf"(?:(?i:[_-](?:key|pat|salt)|-key-data)|[a-z]Key|\bKEY){_IS}{_VALUE}", values.is_long_and_random),
+    Rule("password", rf"(?i)(?:password|secret|token|api[_-]?key)\\*[\"'],\s*({_QUOTED})\s*[)\]]", values.is_random),
+    Rule("password", rf"\b(?:[A-Z]*PASS|PW)={_VALUE}", values.is_spoken_password),
+    Rule("password", r"(?i)<[\w:]*(?:password|secret|token|apikey)>([^<\n]+)</"),
+    Rule("password", rf"(?i) --?[a-z-]*(?:password|pass|passphrase|secret) +{_VALUE}", values.is_spoken_password),
+    Rule("password", rf"[A-Z]_(?:PASS|PASSWORD|SECRET) +{_VALUE}", values.is_spoken_password),
+    Rule("password", rf"(?:auth ?= ?|Auth|Credentials?|\.login)\((?:{_QUOTED}|[\w.]+), ?({_QUOTED})\)"),
+    Rule("password", rf"\b(?:mysql\w*|mariadb)\b[^\n|;]*? -p{_VALUE}"),
+    Rule("password", rf"\b(?:sshpass|docker login|redis-cli|mongo(?:sh)?|sqlcmd)(?: [^\n|;]*?)?? -[aP] ?{_VALUE}"),
+    Rule("password", rf"\b(?:sshpass|(?:docker|az) login|mongo(?:sh)?)(?: [^\n|;]*?)?? -p ?{_VALUE}"),
+    Rule("password", r"""\b(?:curl|wget)\b[^|;]{0,300}? (?:-u ?|--user[ =])\\*["']?[^\s:"']+:([^\s"'\\]+)"""),
+    Rule("password", r"(?i)\b(?:identified(?: with \w+)? by|password) +('[^'\n]+')", values.is_password),
+    Rule("password", rf"(?i)(?:set|with)_?(?:password|secret|token|api_?key)\(({_QUOTED})\)", values.is_password),
+    Rule("password", rf"\becho +(?:-n +)?{_VALUE} *\|[^\n|]{{0,100}}(?:--password-stdin|--with-token|sudo -S)"),
+    Rule(
+        "password",
+        r"""(?i)password(?:\** *\| *|:[ \t]*\r?[\r\n][ \t]*)(`[^`\n]+`|[^\s:=|`"']+)(?: \||[\r\n]|$)""",
+        values.is_random,
+    ),
+    Rule("password", rf"(?i)(?:credentials|creds|login):? +\S+ / {_VALUE}", values.is_spoken_password),
+    Rule("password", r"\blogin +\S+\s+password +(\S+)", values.is_password),
+    Rule(
+        "password",
+        rf"(?i)(?:\bpass(?:word|phrase)(?:(?: (?:for|of|on|to)(?: \S+){{1,4}}?)?(?: (?:is|was)(?: now)?:?| to|:))? "
+        rf"|密码是 ?|パスワードは ?){_VALUE}",
+        values.is_spoken_password,
+    ),
+    Rule(
+        "token",
+        r"""(?i)(?:\b|_)(?:token|secret|(?:api)?key|credentials?)(?: [a-z]+){0,4}?:?[ \t]+["'`]?([\w+/=.~-]{20,})""",
+        values.is_long_and_random,
+    ),
+]
+
+EMAIL = Rule("email", r"[\w.%+-]+@(?:[A-Za-z\d-]+\.)+[A-Za-z]{2,}", values.is_address)

@@ -1,0 +1,113 @@
+"""Tells a secret from the code, placeholder or prose that stands where one could."""
+
+import re
+from typing import NamedTuple
+
+JUDGED_LENGTH = 200
+
+_PLACEHOLDER = re.compile(
+    r"""\$(?:[A-Z_][A-Z_\d]*|[a-z_]+|\d)$ | \$\{[\w{ ] | \$\([a-z] | \$env: | %\w+%$  # a shell's variable
+    | \{\{ | [#]?\{[\w.\[\]'"()]*\}?$ | %(?:\w|\(\w+\)s)$ | <[\w .|-]+>?$  # a gap in a template
+    | \[?(?i:redacted|hidden|masked|filtered) | (?:[*•.…_#?-]|(?i:x))+$ | .*(?:\.\.\.|…|\*{4})$  # already masked
+    """,
+    re.VERBOSE,
+)
+_STAND_IN = re.compile(r"(?i)your|example|placeholder|dummy|fake|replace|(?:\b|_)here$|xxxx|todo")
+_WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|[\W_]|(?<![A-Za-z])[A-Za-z](?![A-Za-z])|[A-Z]$)++")
+_NAME = r"(?:[A-Za-z_][a-z_]{2}[A-Za-z_]*+\d{0,3}|[a-z]\d\d[a-z]{4,}+)"
+_CODE = re.compile(
+    rf"[!&*(\[{{]*(?:(?:{_NAME}|[a-z]{{1,2}})(?:\??\.|::|->))+(?:{_NAME}|[A-Za-z_]+)(?:$|[(\[)!,;])|[&*]?{_NAME}[(\[<]"
+)
+_BETWEEN_STRINGS = re.compile(r"[)\]},;]*\s|.*\r")  # the opening quote in truth closed a string
+_PROSE = re.compile(r"[^\W\d]++(?:[ '/-][^\W\d]++)*+[.:!?*]*")
+_UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
+_KEYWORD = re.compile(
+    r"(?i)\W*(?:true|false|null|none|nil|undefined|yes|no|off|str|string|bytes|text|bool|boolean|int|number|any|varchar"
+    r"|required|optional|await|async|new|function|lambda|self|this|inherit|include|omit|same-origin|bearer|basic|empty)\W*"
+)
+_PLACE = re.compile(r"[a-z]+://|(?:~|\.{0,2})/[a-z._-]+(?:/|$)|[A-Z]:\\|[\w./-]+\.(?:json|pem|txt|env|key|ya?ml)$")
+_ABOUT_SECRETS = re.compile(r"(?i)pass|pwd|secret|token|key|credential")
+_SETTING = re.compile(r"(?:[A-Z\d_]+|--?[\w-]+)=$|(?:[A-Z\d_]+:|--[\w-]+) +$")
+
+
+class Candidate(NamedTuple):
+    """What a rule matched, and the little around it that says how it is meant."""
+
+    lead: str
+    """The match before the value, such as `DB_PASSWORD=`."""
+    value: str
+    quoted: bool
+    after: str
+
+
+def _is_scrambled(value: str) -> bool:
+    """More capitals than a name in camel case has."""
+    return (
+        len(value) >= 10 and value.isalpha() and max(4, 0.3 * len(value)) <= sum(map(str.isupper, value)) < len(value)
+    )
+
+
+def _is_words(value: str) -> bool:
+    return bool(_WORDS.fullmatch(value)) and not _is_scrambled(value)
+
+
+def _is_prose(value: str) -> bool:
+    return bool(_PROSE.fullmatch(value)) and not _is_scrambled(value)
+
+
+def is_filled_in(found: Candidate) -> bool:
+    """For a value whose shape or place leaves no doubt, unless it only stands for a secret."""
+    value = found.value
+    return not (_PLACEHOLDER.match(value) or (_STAND_IN.search(value) and _is_words(value)))
+
+
+def is_random(found: Candidate) -> bool:
+    """For a value that a machine would have made."""
+    value = found.value
+    if len(value) < 8 or " " in value or value.isdigit() or _is_words(value) or _PLACE.match(value):
+        return False
+    return is_filled_in(found) and (found.quoted or not _CODE.match(value))
+
+
+def is_long_and_random(found: Candidate) -> bool:
+    """For a value that only a nearby word marks as a secret. A name with a number in it is not enough."""
+    runs = (run.strip("0123456789") for run in re.split(r"[\W_]", found.value) if len(run) >= 12)
+    return is_random(found) and (bool(_UUID.match(found.value)) or not all(map(_is_words, runs)))
+
+
+def is_mixed_case(found: Candidate) -> bool:
+    """Base64, and not a list of hexadecimal hashes."""
+    return found.value not in (found.value.lower(), found.value.upper()) and not _is_words(found.value)
+
+
+def is_token(found: Candidate) -> bool:
+    """A setting may hold a token that someone made up from words. Elsewhere, such a value is a name."""
+    is_made_up = len(found.value) >= 12 or not (found.value.isdigit() or _is_words(found.value))
+    return is_random(found) or (is_made_up and bool(_SETTING.search(found.lead)) and is_password(found))
+
+
+def is_password(found: Candidate) -> bool:
+    """People choose passwords that look like names, so it matters how the value is written."""
+    value = found.value
+    if len(value) < 4 or not is_filled_in(found) or _KEYWORD.fullmatch(value) or _PLACE.match(value):
+        return False
+    if not any(map(str.isalnum, value)) or (_BETWEEN_STRINGS if found.quoted else _CODE).match(value):
+        return False
+    if _SETTING.search(found.lead) or not _is_prose(value):
+        return True
+    if found.quoted:
+        is_label = " " in value or value.isupper() or value.lower().strip("_:") in found.lead.lower()
+        return value.isascii() and not (is_label and _ABOUT_SECRETS.search(value))
+    ends_setting = found.after[:1] in ("", "\r", "\n", '"', "'", "&") or (found.lead[-1], found.after[0]) == ("=", ";")
+    is_variable = found.lead.endswith("= ") and "_" in value
+    return ends_setting and value.isascii() and not is_variable and value.lower() not in found.lead.lower()
+
+
+def is_spoken_password(found: Candidate) -> bool:
+    """After "the password is", a plain word is the rest of the sentence."""
+    return is_password(found) and (found.quoted or not _is_prose(found.value))
+
+
+def is_address(found: Candidate) -> bool:
+    """Not a Git remote, and not an image such as `logo@2x.png`."""
+    return not re.search(r"^git@|@\dx\.[a-z]+$", found.value)

@@ -1,0 +1,136 @@
+"""The chosen part of a session, redacted. Every format and the Security check read it, so that they agree."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from chronicle.errors import InvalidError
+from chronicle.export.options import Detail, Options
+from chronicle.export.redaction import records
+from chronicle.export.redaction.redactor import Redactor, Replacement
+from chronicle.model.edits import Content, Edit, Seen
+from chronicle.model.rows import Message
+from chronicle.playback.cards import Card, card
+from chronicle.playback.diffs import FileDiff, file_diffs
+from chronicle.playback.outline import heads, pair
+from chronicle.store import sessions
+from chronicle.store.archive import Archive
+from chronicle.store.edits import edits_at
+from chronicle.store.events import CHUNK, blob, messages_by_key
+from chronicle.store.outline import Stub, stubs_between, subagents
+
+ALL_LINES = 1 << 40
+
+
+class Entry(NamedTuple):
+    """One event, redacted."""
+
+    message: Message
+    diffs: list[FileDiff]
+    found: list[Replacement]
+
+
+class Transcript:
+    def __init__(self, archive: Archive, pk: int, options: Options) -> None:
+        self.options, self._archive, self._pk = options, archive, pk
+        self._redactor = Redactor(secrets=options.secrets, emails=options.emails, home=options.home, keep=options.keep)
+        row = sessions.session(archive, pk)
+        self.last = _last(options, row.message_count)
+        self.is_whole = options.start == 0 and self.last == row.message_count - 1
+        stubs = stubs_between(archive, pk, options.start, self.last)
+        self.stubs = [stub for stub in stubs if is_included(stub, options.detail)]
+        if options.secrets:
+            self._learn(stubs)
+        self.found_in_session: list[Replacement] = []
+        self.session = records.session(row, lambda text: self._redactor.redact(text, self.found_in_session))
+        if options.start:
+            self.session.first_prompt = None
+
+    def entries(self) -> Iterator[Entry]:
+        for chunk in _chunks(self.stubs):
+            yield from self._entries(chunk).values()
+
+    def cards(self) -> Iterator[Card]:
+        results = pair(self.stubs)
+        children = subagents(self._archive, self._pk)
+        for chunk in _chunks(heads(self.stubs, results)):
+            entries = self._entries([*chunk, *(results[stub.key] for stub in chunk if stub.key in results)])
+            for stub in chunk:
+                if head := entries.get(stub.key):
+                    end = entries.get(results[stub.key].key) if stub.key in results else None
+                    diffs = head.diffs + (end.diffs if end else [])
+                    child = children.get(stub.tool_use_id or "")
+                    yield card(head.message, end.message if end else None, diffs, child, whole=True)
+
+    def image(self, digest: str) -> bytes | None:
+        return blob(self._archive, digest) if self.options.images else None
+
+    def _learn(self, stubs: Sequence[Stub]) -> None:
+        """From the whole range at any detail: a reply may repeat a password that only a tool's output gives away."""
+
+        def learn(text: str) -> str:
+            self._redactor.learn(text)
+            return text
+
+        for chunk in _chunks(stubs):
+            for message, edits in self._stored(chunk):
+                records.message(message, learn)
+                for edit in edits:
+                    records.edit(edit, learn)
+                    for content in filter(None, (edit.before, edit.after)):
+                        learn(self._read(content))
+
+    def _stored(self, stubs: Sequence[Stub]) -> list[tuple[Message, list[Edit]]]:
+        keys = [stub.key for stub in stubs]
+        with self._archive.reading():
+            messages = messages_by_key(self._archive, self._pk, keys)
+            edits: defaultdict[str, list[Edit]] = defaultdict(list)
+            for edit in edits_at(self._archive, self._pk, keys):
+                if not isinstance(edit.change, Seen):
+                    edits[edit.event_key].append(edit)
+        return [(messages[key], edits[key]) for key in keys if key in messages]
+
+    def _entries(self, stubs: Sequence[Stub]) -> dict[str, Entry]:
+        return {message.key: self._entry(message, edits) for message, edits in self._stored(stubs)}
+
+    def _entry(self, message: Message, edits: list[Edit]) -> Entry:
+        found: list[Replacement] = []
+        in_files: list[Replacement] = []
+        message = records.message(message, self._redacting(found))
+        if not edits or self.options.detail == "conversation":
+            return Entry(message, [], found)
+        redact = self._redacting(in_files)
+        edits = [records.edit(edit, redact) for edit in edits]
+        diffs = file_diffs(edits, lambda content: redact(self._read(content)), ALL_LINES)
+        # Most of a file is not in its diff.
+        shown = "\n".join(text for diff in diffs for text in (diff.path, diff.moved_to or "", *_texts(diff)))
+        marks = {mark for mark in {each.mark for each in in_files} if mark.partition("\n")[0] in shown}
+        return Entry(message, diffs, found + [each for each in in_files if each.mark in marks])
+
+    def _redacting(self, report: list[Replacement]) -> Callable[[str], str]:
+        return lambda text: self._redactor.redact(text, report)
+
+    def _read(self, content: Content) -> str:
+        return (blob(self._archive, content.hash) or b"").decode(errors="replace")
+
+
+def _texts(diff: FileDiff) -> Iterator[str]:
+    return (line.text for line in diff.lines)
+
+
+def _last(options: Options, count: int) -> int:
+    if options.last is not None and options.last < options.start:
+        raise InvalidError(f"The range ends at message {options.last}, before it starts at {options.start}.")
+    if options.start and options.start >= count:
+        raise InvalidError(f"The range starts at message {options.start}, but the session's last is {count - 1}.")
+    return count - 1 if options.last is None else min(options.last, count - 1)
+
+
+def is_included(event: Stub | Message, detail: Detail) -> bool:
+    if detail == "conversation":
+        return event.kind in ("user", "assistant") or event.notice == "task"
+    return detail == "everything" or not (event.kind == "thinking" or event.notice == "info")
+
+
+def _chunks(stubs: Sequence[Stub]) -> Iterator[Sequence[Stub]]:
+    return (stubs[start : start + CHUNK] for start in range(0, len(stubs), CHUNK))

@@ -1,0 +1,90 @@
+"""What the Markdown and the HTML export both say of a session and its cards."""
+
+import re
+
+from chronicle import paths
+from chronicle.export.transcript import Transcript
+from chronicle.playback.cards import Card
+from chronicle.playback.diffs import FileDiff
+from chronicle.sources.registry import all_sources
+
+LONGEST_PARSED = 100_000
+"""Longer prose is shown as plain text, since parsing it as Markdown could take minutes."""
+
+ESCAPES = re.compile(r"\x1b\[([0-?]{0,40})[ -/]?([@-~])")
+_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
+_SPEAKERS = {"user": "User", "assistant": "Assistant", "thinking": "Thinking", "tool_result": "Result"}
+_NOTICES = {
+    "compaction": "Conversation compacted",
+    "interruption": "Interrupted",
+    "task": "Task",
+    "error": "Error",
+    "skipped": "Record skipped",
+}
+_ACTIONS = {"created": "New file", "written": "Whole file", "deleted": "Deleted", "moved": "Moved", "changed": ""}
+_DETAILS = {"conversation": "Conversation only", "tools": "With tool calls", "everything": "Everything"}
+
+
+def plain(text: str) -> str:
+    """Without colour codes and control characters."""
+    return _CONTROLS.sub("\ufffd", ESCAPES.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def facts(transcript: Transcript) -> dict[str, str]:
+    session, options = transcript.session, transcript.options
+    source = all_sources().get(session.source)
+    chosen = {"secrets": options.secrets, "e-mail addresses": options.emails, "the home folder": options.home}
+    extent = "" if transcript.is_whole else f", messages {options.start} to {transcript.last}"
+    known = {
+        "Tool": source.label if source else session.source,
+        "Project": session.project_name,
+        "Branch": session.git_branch,
+        "Started": moment(session.started_at),
+        "Models": ", ".join(session.usage),
+        "Session": session.id,
+        "Contents": _DETAILS[options.detail] + extent,
+        "Redacted": ", ".join(name for name, is_chosen in chosen.items() if is_chosen) or "nothing",
+    }
+    return {name: value for name, value in known.items() if value}
+
+
+def moment(ts: str | None) -> str:
+    return f"{ts[:10]} {ts[11:16]} UTC" if ts else ""
+
+
+def label(card: Card) -> str:
+    if card.kind == "notice":
+        return _NOTICES.get(card.notice or "", "Notice")
+    return card.tool_name or _SPEAKERS.get(card.kind, "Tool")
+
+
+def marks(card: Card) -> list[str]:
+    states = {"Inherited": card.inherited, "Undone": card.undone, "No longer in the log": card.missing}
+    return [name for name, holds in states.items() if holds]
+
+
+def outcome(card: Card) -> str:
+    return f"exit {card.exit_code}" if card.exit_code else "Failed" if card.is_error and card.kind != "notice" else ""
+
+
+def action(diff: FileDiff) -> str:
+    return _ACTIONS[diff.action]
+
+
+def short_path(path: str, transcript: Transcript) -> str:
+    folder = transcript.session.cwd
+    return (folder and path.startswith(folder) and paths.relative(path, folder)) or path
+
+
+def shows_input(card: Card, transcript: Transcript) -> bool:
+    """A command, a diff or a list says all that the raw input would."""
+    is_drawn = card.diffs or card.todos or (card.target and card.tool_kind in ("shell", "read"))
+    return card.input is not None and (transcript.options.detail == "everything" or not is_drawn)
+
+
+def shows_output(card: Card, transcript: Transcript) -> bool:
+    """Beside a diff or a list, the output only says that the call worked."""
+    is_receipt = (card.diffs or card.todos) and card.tool_kind != "shell" and not card.is_error
+    return bool(card.output and card.output.text.strip()) and (
+        transcript.options.detail == "everything" or not is_receipt
+    )

@@ -1,0 +1,53 @@
+"""Export, and the Security check that comes before it."""
+
+from typing import Annotated
+from urllib.parse import quote
+
+from litestar import get
+from litestar.di import NamedDependency, Provide
+from litestar.params import FromPath, FromQuery, QueryParameter
+from litestar.response import Stream
+
+from chronicle.export.check import SecurityCheck, security_check
+from chronicle.export.options import Detail, Format, Options
+from chronicle.export.transcript import Transcript
+from chronicle.server.parameters import LARGEST, TheArchive
+from chronicle.store.sessions import pk_of
+
+
+def chosen(
+    archive: TheArchive,
+    id: FromPath[str],
+    detail: FromQuery[Detail] = "tools",
+    start: Annotated[int, QueryParameter(name="from", ge=0, le=LARGEST)] = 0,
+    last: Annotated[int | None, QueryParameter(name="to", ge=0, le=LARGEST)] = None,
+    redact: Annotated[bool, QueryParameter(description="Redact secrets.")] = True,
+    emails: Annotated[bool, QueryParameter(description="Redact e-mail addresses.")] = False,
+    home: Annotated[bool, QueryParameter(description="Write the home folder as ~.")] = False,
+    keep: Annotated[list[str] | None, QueryParameter(description="The ids of findings to leave in.")] = None,
+    images: Annotated[bool, QueryParameter(description="Put images into HTML. They are not checked.")] = True,
+) -> Transcript:
+    options = Options(detail, start, last, redact, emails, home, tuple(keep or ()), images)
+    return Transcript(archive, pk_of(archive, id), options)
+
+
+CHOSEN = {"transcript": Provide(chosen, sync_to_thread=True)}
+
+
+@get("/sessions/{id:str}/export", dependencies=CHOSEN, sync_to_thread=True)
+def export_session(transcript: NamedDependency[Transcript], format: FromQuery[Format] = "markdown") -> Stream:
+    """The session, or its messages `from` one `seq` `to` another, as a file to download."""
+    from chronicle.export.document import document  # its libraries would slow every start
+
+    name, media_type, pieces = document(transcript, format)
+    disposition = f"attachment; filename*=UTF-8''{quote(name)}"
+    return Stream(pieces, media_type=media_type, headers={"content-disposition": disposition})
+
+
+@get("/sessions/{id:str}/security-check", dependencies=CHOSEN, sync_to_thread=True)
+def check_session(transcript: NamedDependency[Transcript]) -> SecurityCheck:
+    """What an export with the same options would redact."""
+    return security_check(transcript)
+
+
+ROUTES = [export_session, check_session]
