@@ -1,0 +1,110 @@
+"""Measures Chronicle against its targets, and prints a Markdown table."""
+
+import argparse
+import importlib
+import importlib.util
+import os
+import platform
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from benchmarks import importing, latency, syncing, table
+from benchmarks.bench import QUICK, Bench, Scale, log_files, tell
+from benchmarks.figures import Figure
+from benchmarks.programs import agentsview, clean_environment, without_network
+
+FEATURES = ("live", "timetravel", "redaction")  # modules with `measure(scratch)`, which make their own fixtures
+
+
+def feature(name: str, bench: Bench) -> Iterator[Figure]:
+    (scratch := bench.scratch / name).mkdir()
+    use_home(scratch / "home")
+    yield from importlib.import_module(f"benchmarks.{name}").measure(scratch)
+
+
+SECTIONS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
+    "import": importing.first_import,
+    "scaling": importing.scaling,
+    "memory": importing.memory,
+    "sync": syncing.unchanged,
+    "append": syncing.appended,
+    "scan": syncing.scan,
+    "latency": latency.answers,
+    "session": latency.long_session,
+    "start": syncing.start,
+    **{name: partial(feature, name) for name in FEATURES if importlib.util.find_spec(f"benchmarks.{name}")},
+}
+
+
+def use_home(home: Path) -> None:
+    """Nothing in this process may find the user's own logs or archive."""
+    home.mkdir()
+    environment = clean_environment(home)
+    os.environ.clear()
+    os.environ.update(environment)
+
+
+def folder(text: str) -> Path:
+    return Path(text).expanduser().resolve()
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    add = parser.add_argument
+    add("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS), metavar="SECTION", help=", ".join(SECTIONS))
+    add("--runs", type=int, help="how many runs a median is taken of (3, or 1 with --quick)")
+    add("--quick", action="store_true", help="use about a fiftieth of the size; the targets are for the full size")
+    add("--home", type=folder, help="read this home's Claude Code and Codex logs in place of the generated 500 MB")
+    add("--large-home", type=folder, help="likewise, in place of the generated 5 GB")
+    add("--keep", type=folder, metavar="FOLDER", help="keep histories and archives here, and reuse them (12 GB)")
+    add("--agentsview", metavar="PATH", default=shutil.which("agentsview"), help="by default, the one on the PATH")
+    options = parser.parse_args()
+    if options.runs is not None and options.runs < 1:
+        parser.error("--runs must be at least 1")
+    if options.agentsview and not shutil.which(options.agentsview):
+        parser.error(f"{options.agentsview} is not a program")
+    for home in filter(None, (options.home, options.large_home)):
+        if not log_files(home):
+            parser.error(f"{home} has no logs in .claude/projects or .codex/sessions")
+    return options
+
+
+def describe(bench: Bench) -> str:
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    memory = f"{psutil.virtual_memory().total / 2**30:.0f} GiB of memory"
+    lines = [f"{machine}, {memory}, Python {platform.python_version()}. Runs for each median: {bench.runs}."]
+    if bench.peer:
+        with bench.fresh(bench.peer) as installation:
+            version = installation.output("version").decode().partition(" (")[0].strip()
+        lines.append(f"Compared with {version}, {'without' if without_network() else 'with access to the'} network.")
+    else:
+        lines.append("agentsview was not found, so nothing is compared with it.")
+    return "\n".join(lines)
+
+
+def main() -> None:
+    options = parse_options()
+    with tempfile.TemporaryDirectory(prefix="chronicle-bench-") as temporary:
+        scratch = Path(temporary).resolve()
+        use_home(scratch / "home")
+        scale, runs = (QUICK, 1) if options.quick else (Scale(), 3)
+        peer = agentsview(shutil.which(options.agentsview) or "") if options.agentsview else None
+        kept = options.keep or scratch / "kept"
+        bench = Bench(scale, options.runs or runs, scratch, kept, peer, options.home, options.large_home)
+        heading, rows = describe(bench), []
+        try:
+            for name in options.only:
+                tell(f"Measuring {name}")
+                for figure in SECTIONS[name](bench):
+                    rows.append(table.row(figure))
+        finally:  # a failure or Ctrl-C should not cost the figures so far
+            print(heading, "", table.HEAD, *rows, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""What the sections of one run share: the scale, the programs, and the histories and archives made so far."""
+
+import hashlib
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from benchmarks import history
+from benchmarks.history import MB, write_history
+from benchmarks.programs import CHRONICLE, LOG_FOLDERS, Installation, Program
+
+
+class Scale(NamedTuple):
+    history: int = 500 * MB
+    large_history: int = 5000 * MB
+    huge_log: int = 2000 * MB
+    long_log: int = 500 * MB
+    large_record: int = 50 * MB
+    synced_logs: int = 1000
+    scanned_logs: int = 10_000
+    events: int = 100_000
+    requests: int = 20
+    """Of each kind, in each run."""
+
+
+QUICK = Scale(10 * MB, 100 * MB, 40 * MB, 20 * MB, 17 * MB, 100, 500, 5000, 10)
+
+
+@dataclass
+class Bench:
+    scale: Scale
+    runs: int
+    scratch: Path
+    kept: Path
+    peer: Program | None = None
+    home: Path | None = None
+    large_home: Path | None = None
+
+    @property
+    def programs(self) -> list[Program]:
+        return [CHRONICLE, self.peer] if self.peer else [CHRONICLE]
+
+    def history(self) -> Path:
+        return self.home or self.generated(write_history, self.scale.history)
+
+    def large_history(self) -> Path:
+        return self.large_home or self.generated(write_history, self.scale.large_history)
+
+    def generated(self, write: Callable[..., None], *arguments: int) -> Path:
+        """A kept history is reused until the generator changes."""
+        code = b"".join(file.read_bytes() for file in sorted(Path(history.__file__).parent.glob("*.py")))
+        name = "-".join([write.__name__.removeprefix("write_"), *map(str, arguments), _digest(code)])
+        if not (folder := self.kept / name).exists():
+            tell(f"Generating {name}")
+            shutil.rmtree(partial := folder.with_suffix(".partial"), ignore_errors=True)
+            write(partial, *arguments)
+            partial.rename(folder)
+        return folder
+
+    @contextmanager
+    def fresh(self, program: Program, logs: Path | None = None, name: str = "home") -> Iterator[Installation]:
+        """With an empty archive."""
+        installation = Installation(program, self.scratch / f"{program.name}-{name}", logs)
+        try:
+            yield installation
+        finally:
+            shutil.rmtree(installation.home)
+
+    def imported(self, logs: Path) -> Installation:
+        """Chronicle, with a kept archive of these logs that is up to date."""
+        tell(f"Bringing the archive of {logs.name} up to date")
+        installation = Installation(CHRONICLE, self.kept / f"archive-{_digest(bytes(logs))}", logs)
+        installation.import_all()
+        return installation
+
+    def median(self, measure: Callable[[], float]) -> float:
+        return median(measure() for _ in range(self.runs))
+
+
+def log_files(home: Path) -> list[Path]:
+    return [file for folder in LOG_FOLDERS for file in (home / folder).rglob("*.jsonl*") if file.is_file()]
+
+
+def size_of(home: Path) -> int:
+    return sum(file.stat().st_size for file in log_files(home))
+
+
+def in_words(size: float) -> str:
+    return f"{size / 1000 / MB:.1f} GB" if size >= 1000 * MB else f"{size / MB:.0f} MB"
+
+
+def tell(text: str) -> None:
+    """Progress goes apart from the table."""
+    print(f"{text} ...", file=sys.stderr, flush=True)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:8]

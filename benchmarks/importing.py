@@ -1,0 +1,100 @@
+"""First imports: their speed, how that scales, their memory, and the archive's size."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+import msgspec
+
+from benchmarks.bench import Bench, in_words, log_files, size_of
+from benchmarks.figures import Figure
+from benchmarks.history import MB, write_history, write_large_records, write_one_log
+from benchmarks.programs import CHRONICLE, Installation, Program
+from chronicle.ingest.summary import Summary
+from chronicle.model.rows import Hit, Page
+
+MEMORY_TARGET = 400
+
+
+def first_import(bench: Bench) -> Iterator[Figure]:
+    logs = bench.history()
+    size = in_words(size_of(logs))
+    _warm(logs)
+    times: dict[str, list[float]] = defaultdict(list)
+    sizes: dict[str, float] = {}
+    for _ in range(bench.runs):
+        for program in bench.programs:
+            with bench.fresh(program, logs) as installation:
+                times[program.name].append(_checked_import(installation))
+                sizes[program.name] = installation.archive_size() / MB
+    for name, each in times.items():
+        yield Figure(f"First import of {size}: {name}", median(each), "s", note=f"{min(each):.1f} to {max(each):.1f} s")
+    if bench.peer:
+        ratio = median(times[bench.peer.name]) / median(times[CHRONICLE.name])
+        yield Figure(f"First import: speed against {bench.peer.name}", ratio, "×", at_least=3)
+    for name, megabytes in sizes.items():
+        yield Figure(f"Archive of {size}: {name}", megabytes, "MB")
+    if bench.peer:
+        ratio = sizes[CHRONICLE.name] / sizes[bench.peer.name]
+        yield Figure(f"Archive: size against {bench.peer.name}", ratio, "×", under=1)
+
+
+def scaling(bench: Bench) -> Iterator[Figure]:
+    """Both histories must be of one kind, so a given home counts only if a large one is given too."""
+    small = bench.history() if bench.large_home else bench.generated(write_history, bench.scale.history)
+    large = bench.large_history()
+    brief, long = _median_import(bench, small), _median_import(bench, large)
+    growth = size_of(large) / size_of(small)
+    yield Figure(f"First import of {in_words(size_of(large))}", long, "s", note=f"{len(log_files(large)):,} logs")
+    note = f"{growth:.1f} times the size; the small one took {brief:.1f} s"
+    yield Figure(f"Time against {in_words(size_of(small))}", long / brief, "×", under=1.2 * growth, note=note)
+
+
+def memory(bench: Bench) -> Iterator[Figure]:
+    scale, large = bench.scale, bench.large_history()
+    peak = _peak(bench, CHRONICLE, large)
+    yield Figure(f"Peak memory, importing {in_words(size_of(large))}", peak, "MB", under=MEMORY_TARGET)
+    cases = {
+        f"one log of {in_words(scale.huge_log)}": (bench.generated(write_one_log, scale.huge_log), MEMORY_TARGET),
+        f"records of {in_words(scale.large_record)}": (bench.generated(write_large_records, scale.large_record), None),
+    }
+    for what, (logs, target) in cases.items():
+        yield Figure(f"Peak memory, {what}", _peak(bench, CHRONICLE, logs), "MB", under=target)
+    for program in bench.programs:
+        logs = bench.history()
+        what = f"Peak memory, importing {in_words(size_of(logs))}: {program.name}"
+        yield Figure(what, _peak(bench, program, logs), "MB")
+
+
+def _peak(bench: Bench, program: Program, logs: Path) -> float:
+    with bench.fresh(program, logs) as installation:
+        return installation.peak_memory(*program.importing) / MB
+
+
+def _median_import(bench: Bench, logs: Path) -> float:
+    def once() -> float:
+        with bench.fresh(CHRONICLE, logs) as installation:
+            return _checked_import(installation)
+
+    _warm(logs)
+    return bench.median(once)
+
+
+def _checked_import(installation: Installation) -> float:
+    """A quick import counts only if it left nothing to do, and what it read can be found."""
+    seconds = installation.import_all()
+    if installation.program is CHRONICLE:
+        hits = msgspec.json.decode(installation.output("search", "the", "--json"), type=Page[Hit]).items
+        again = msgspec.json.decode(installation.output("sync", "--json"), type=Summary)
+        if not hits or again.imported or again.failed:
+            raise RuntimeError(f"The import is incomplete: {len(hits)} hits for 'the', and then {again}")
+    return seconds
+
+
+def _warm(logs: Path) -> None:
+    """Whichever program went first would otherwise pay for the disk."""
+    for log in log_files(logs):
+        with log.open("rb") as file:
+            while file.read(MB):
+                pass

@@ -1,0 +1,106 @@
+"""How long the real server takes to answer."""
+
+import itertools
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date, timedelta
+from random import Random
+from statistics import median
+
+import httpx
+
+from benchmarks.bench import Bench, in_words, size_of
+from benchmarks.figures import Figure, p95
+from benchmarks.history import write_history, write_long_session
+
+COMMON_WORDS = ("the", "error", "test", "file", "return", "err nil", "the test", '"if err"', "failed to read", "func")
+PREFIXES = ("t", "c", "re", "co", "err", "con", "fil", "impl", "the te", "s")
+TARGET = 100
+STILL_ANSWERING = 1000
+OTHER_SEED = 99
+
+Requests = dict[str, Iterator[str]]
+
+
+def answers(bench: Bench) -> Iterator[Figure]:
+    logs = bench.large_history()
+    kept, size = bench.imported(logs), in_words(size_of(logs))
+    more_logs = bench.generated(write_history, bench.scale.history, OTHER_SEED)
+    with (
+        tempfile.TemporaryDirectory(dir=bench.scratch) as folder,
+        # The import goes into a copy, so that the kept archive stays as it is.
+        kept.serving(CHRONICLE_DATA_DIR=shutil.copytree(kept.home / ".chronicle", f"{folder}/copy")) as api,
+        ThreadPoolExecutor(1) as background,
+    ):
+        _wait_until_idle(api)
+        requests = _requests(api)
+        idle = [_round(api, requests) for _ in range(bench.scale.requests * bench.runs)]
+        importing = background.submit(api.post, "/api/import", json={"dir": str(more_logs)})
+        busy = [_round(api, requests)]
+        while not importing.done():
+            busy.append(_round(api, requests))
+        if not importing.result().raise_for_status().json()["imported"]:
+            raise RuntimeError("The import beside the requests read nothing.")
+    for when, rounds, target in ((f"at {size}", idle, TARGET), ("during an import", busy, STILL_ANSWERING)):
+        for what, times in zip(requests, zip(*rounds, strict=True), strict=True):
+            note = f"median {median(times):.0f}, slowest {max(times):.0f}, of {len(times)}"
+            yield Figure(f"{what} {when}, p95", p95(times), "ms", under=target, note=note)
+
+
+def long_session(bench: Bench) -> Iterator[Figure]:
+    installation = bench.imported(bench.generated(write_long_session, bench.scale.events))
+
+    def opening() -> float:
+        """Each time on a new server, since the first opening is the one that a reader waits for."""
+        with installation.serving() as api:
+            _wait_until_idle(api)
+            path = f"/api/sessions/{api.get('/api/sessions').json()['items'][0]['id']}"
+            middle = f"{path}/cards?from={bench.scale.events // 2}"
+            return sum(_milliseconds(api, each) for each in (path, f"{path}/outline", middle))
+
+    what = f"Opening a session of {bench.scale.events:,} events"
+    yield Figure(what, bench.median(opening), "ms", under=1000, note="its outline, and cards from the middle")
+
+
+def _requests(api: httpx.Client) -> Requests:
+    sessions = api.get("/api/sessions", params={"limit": 10_000}).json()["items"]
+    random = Random(0)
+
+    def pages() -> Iterator[str]:
+        """Long sessions are chosen more often, as they are scrolled more."""
+        for session in random.choices(sessions, [each["message_count"] for each in sessions], k=1000):
+            yield f"/api/sessions/{session['id']}/messages?limit=100&from={random.randrange(session['message_count'])}"
+
+    def searches(queries: list[str]) -> Iterator[str]:
+        return itertools.cycle(str(httpx.URL("/api/search", params={"q": query})) for query in queries)
+
+    def usage() -> Iterator[str]:
+        """Each covers the whole history, but no two are alike, so that a remembered answer is not what is timed."""
+        return (f"/api/usage?since={date(2000, 1, 1) + timedelta(days)}" for days in itertools.count())
+
+    return {
+        "Search for common words": searches([f"{words} " for words in COMMON_WORDS]),
+        "Search for prefixes": searches([f"{prefix}*" for prefix in PREFIXES]),
+        "Session list": itertools.cycle(["/api/sessions", "/api/sessions?source=codex"]),
+        "Page of 100 messages": itertools.cycle(pages()),
+        "Usage page": usage(),
+    }
+
+
+def _round(api: httpx.Client, requests: Requests) -> list[float]:
+    return [_milliseconds(api, next(paths)) for paths in requests.values()]
+
+
+def _milliseconds(api: httpx.Client, path: str) -> float:
+    started = time.perf_counter()
+    api.get(path).raise_for_status()
+    return 1000 * (time.perf_counter() - started)
+
+
+def _wait_until_idle(api: httpx.Client) -> None:
+    """The server syncs when it starts."""
+    while api.get("/api/import/progress").json()["running"]:
+        time.sleep(0.05)
