@@ -96,6 +96,9 @@ class Repository:
         listing = self.run("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes")
         return dict(line.split(" ") for line in listing.decode(errors="replace").split("\n") if line)
 
+    def current_branch(self) -> str:
+        return self.run("rev-parse", "--abbrev-ref", "HEAD").decode(errors="replace").strip()
+
     def commits(self, tips: Iterable[str], *options: str) -> list[Commit]:
         """What `rev-list` finds from these commit ids with these options, the newest first."""
         fields = "--format=%P%x00%at%x00%ct%x00%an%x00%s"
@@ -153,6 +156,16 @@ class Repository:
 
     def setting(self, name: str) -> str:
         return self.run("config", "--default=", "--get", name).decode(errors="replace").strip()
+
+    def attributes(self, paths: Iterable[str], *names: str) -> dict[str, dict[str, str]]:
+        """Those of the named attributes that are specified for each path, going by today's `.gitattributes`."""
+        listing = self.run("check-attr", "--stdin", "-z", *names, stdin="".join(f"{path}\0" for path in paths).encode())
+        fields = listing.decode(errors="replace").split("\0")
+        found: dict[str, dict[str, str]] = {}
+        for path, name, value in zip(fields[::3], fields[1::3], fields[2::3], strict=False):
+            if value != "unspecified":
+                found.setdefault(path, {})[name] = value
+        return found
 
     def _objects(self, mode: str, ids: list[str]) -> list[tuple[str, int, bytes]]:
         try:

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-Precision = Literal["bytes", "lf", "lines"]
+Precision = Literal["bytes", "printed", "no_bom", "lf", "lines"]
 
 
 class Content(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -12,7 +12,11 @@ class Content(msgspec.Struct, frozen=True, omit_defaults=True):
 
     hash: str
     precision: Precision = "bytes"
-    """`lf`: the tool may have turned CRLF into LF. `lines`: it may also have dropped a BOM or the final newline."""
+    """What may set it apart from the file.
+
+    `printed`: it is a command's output, to which the shell may have added. `no_bom`: a byte-order mark may be missing.
+    `lf`: CRLF may have become LF. `lines`: both of those, and the final newline may be missing or added.
+    """
 
 
 class Hunk(msgspec.Struct, omit_defaults=True):
@@ -45,6 +49,8 @@ class Replace(msgspec.Struct, tag="replace", omit_defaults=True):
     every: bool = False
     shown: list[Hunk] = []
     """The diff that the tool displayed. Its line numbers are right; its white space may not be."""
+    evens_endings: bool = False
+    """The tool gave every line the ending that most had."""
 
 
 class Patch(msgspec.Struct, tag="patch", omit_defaults=True):

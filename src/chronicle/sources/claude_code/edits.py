@@ -87,9 +87,11 @@ class FileCall:
         return msgspec.structs.replace(self._edit(Whole(), after=self._written(content), step=step), created=True)
 
     def _written(self, content: str) -> Content:
+        return self.changes.keep_content(content, "bytes" if self._is_verbatim() or "\n" not in content else "lf")
+
+    def _is_verbatim(self) -> bool:
         version = _VERSION.match(self.record.version or "")
-        verbatim = version and tuple(map(int, version.groups())) >= WRITES_VERBATIM
-        return self.changes.keep_content(content, "bytes" if verbatim or "\n" not in content else "lf")
+        return version is not None and tuple(map(int, version.groups())) >= WRITES_VERBATIM
 
     def _replacements(self, outcome: Outcome) -> Iterator[Edit]:
         steps = outcome.edits or [Step(outcome.old_string, outcome.new_string, outcome.replace_all)]
@@ -107,7 +109,8 @@ class FileCall:
                 if not new and not old.endswith("\n") and _ends_a_line(old, text, hunks):
                     old += "\n"
                 new = _curled(old, new, hunks)
-                yield self._edit(Replace(old, new, every, hunks if len(steps) == 1 else []), before, step=index)
+                change = Replace(old, new, every, hunks if len(steps) == 1 else [], not self._is_verbatim())
+                yield self._edit(change, before, step=index)
             else:
                 yield self._creation(new, index)
             if index + 1 < len(steps):

@@ -97,4 +97,4 @@ def add_sighting(timeline: Timeline, call: OpenCall, path: str, output: str) -> 
     """What `cat` printed, unless it was cut, was not UTF-8, or may owe its CRs to a terminal."""
     through_terminal = "\r\n" in output and call.event.tool_name not in ("shell", "shell_command")
     if not (tools.was_cut(output) or "\ufffd" in output or through_terminal):
-        _add(timeline, call, path, Seen(), after=timeline.changes.keep_content(output))
+        _add(timeline, call, path, Seen(), after=timeline.changes.keep_content(output, "printed"))

@@ -115,9 +115,10 @@ def _listed_text(output: str) -> str | None:
 
 def _write(call: _Call) -> Iterator[Edit]:
     if call.given.file_path and call.given.content is not None:
-        yield call.edit(
-            call.given.file_path, Whole(), after=call.given.content, created=call.metadata().exists is False
-        )
+        edit = call.edit(call.given.file_path, Whole(), created=call.metadata().exists is False)
+        # A file that has a byte-order mark keeps it.
+        edit.after = call.changes.keep_content(call.given.content, "bytes" if edit.created else "no_bom")
+        yield edit
 
 
 def _edit(call: _Call) -> Iterator[Edit]:

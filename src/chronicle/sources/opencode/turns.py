@@ -135,7 +135,7 @@ def _edit_key(event_key: str, role: str, path: str) -> str:
 
 
 def _keep(text: str | None, changes: Changes) -> Content | None:
-    return None if text is None else changes.keep_content(text)
+    return None if text is None else changes.keep_content(text, "no_bom")
 
 
 def _ends(diff: FileDiff) -> Ends | None:

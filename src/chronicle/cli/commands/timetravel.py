@@ -1,0 +1,116 @@
+"""`cat`, `diff` and `restore`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from chronicle.cli.options import LARGEST, Json, SessionId, opened_archive
+from chronicle.errors import NotFoundError
+
+PANEL = "Travel in time"
+_SEQ = "A message's number, as `chronicle show` gives it, or -1 for the session's start."
+
+At = Annotated[int | None, typer.Option(metavar="SEQ", min=-1, max=LARGEST, help=f"{_SEQ} Without it, the last.")]
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=PANEL)
+def cat(
+    id: SessionId,
+    path: Annotated[str, typer.Argument(metavar="PATH", help="From the project's folder, like src/app.py.")],
+    at: At = None,
+    as_json: Json = False,
+) -> None:
+    """Print a file as it was at a message."""
+    from chronicle.cli.terminal import print_json
+    from chronicle.store.sessions import pk_of
+    from chronicle.timetravel.answers import REASONS
+    from chronicle.timetravel.files import bytes_at, file_at
+
+    with opened_archive() as archive:
+        session, path = pk_of(archive, id), path.replace("\\", "/") if sys.platform == "win32" else path
+        state = file_at(archive, session, path, at)
+        if as_json:
+            print_json(state)
+            return
+        data = bytes_at(archive, session, path, at)
+    sureness = f"{state.fidelity}: {REASONS[state.reason][1]}"
+    if data is None:
+        lack = "can't be rebuilt" if state.fidelity == "unknown" else "did not exist"
+        raise NotFoundError(f"{state.path} {lack} at that message ({sureness})")
+    _print(data)
+    if state.fidelity != "exact":
+        _warn(f"{state.path} is {sureness}" if state.fidelity != "commit" else REASONS[state.reason][1])
+
+
+@app.command(rich_help_panel=PANEL)
+def diff(
+    id: SessionId,
+    start: Annotated[int, typer.Option("--from", metavar="SEQ", min=-1, max=LARGEST, help=_SEQ)] = -1,
+    to: At = None,
+    path: Annotated[str | None, typer.Option("--path", metavar="PATH", help="Only this file.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Print what changed between two messages, as a patch for `git apply`."""
+    from chronicle.cli.terminal import print_json
+    from chronicle.model.rows import Page
+    from chronicle.store.sessions import pk_of
+    from chronicle.timetravel.changes import diff_between, patch_between
+
+    with opened_archive() as archive:
+        if as_json:
+            print_json(Page(diff_between(archive, pk_of(archive, id), start, to, path), None))
+            return
+        patch = patch_between(archive, pk_of(archive, id), start, to, path)
+    _print(patch.data)
+    for each in patch.approximate:
+        _warn(f"{each} is approximate.")
+    for each in patch.left_out:
+        _warn(f"{each} is left out: it changed, but its content is not known.")
+
+
+@app.command(rich_help_panel=PANEL)
+def restore(
+    id: SessionId,
+    to: Annotated[Path, typer.Option(metavar="FOLDER", help="A new or empty folder, outside the repository.")],
+    at: At = None,
+    as_json: Json = False,
+) -> None:
+    """Write the whole project, as it was at a message, into a new folder."""
+    from chronicle.cli.terminal import counted, print_json, print_table, say
+    from chronicle.store.sessions import pk_of
+    from chronicle.timetravel import restoring
+    from chronicle.timetravel.answers import REASONS
+
+    with opened_archive() as archive:
+        restored = restoring.restore(archive, pk_of(archive, id), at, to.expanduser())
+    if as_json:
+        print_json(restored)
+        return
+    say(f"Wrote {counted(restored.files, 'file')} to {restored.folder}.")
+    if restored.unsure:
+        say(f"Unsure of {counted(len(restored.unsure), 'file')}:")
+        rows = [
+            (each.path, each.fidelity, "Not written. " * (not each.written) + REASONS[each.reason][1])
+            for each in restored.unsure
+        ]
+        print_table(["File", "Fidelity", "Why"], rows, flexible="Why")
+
+
+def _print(data: bytes) -> None:
+    """Byte for byte, except that a terminal gets no control sequences."""
+    from chronicle.cli.terminal import printable
+
+    if sys.stdout.isatty():
+        data = printable(data.decode(errors="replace")).encode()
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def _warn(text: str) -> None:
+    from chronicle.cli.terminal import printable
+
+    print(f"chronicle: {printable(text)}", file=sys.stderr)

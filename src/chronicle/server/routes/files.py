@@ -1,0 +1,61 @@
+"""The project's files at a session's messages."""
+
+from typing import Annotated
+
+from litestar import Response, get
+from litestar.params import FromPath, FromQuery, QueryParameter
+
+from chronicle.model.rows import Page
+from chronicle.server.parameters import LARGEST, TheArchive
+from chronicle.store.sessions import pk_of
+from chronicle.timetravel import changes, files, steps
+from chronicle.timetravel.answers import FileDiff, FileState, SessionCommit, Step, Tree
+from chronicle.timetravel.past import START
+
+_SEQ = "A message's `seq`, or -1 for the session's start."
+
+At = Annotated[int | None, QueryParameter(ge=START, le=LARGEST, description=f"{_SEQ} Without it, the last.")]
+From = Annotated[int, QueryParameter(name="from", ge=START, le=LARGEST, description=_SEQ)]
+
+
+@get("/sessions/{id:str}/file", sync_to_thread=True)
+def get_file(archive: TheArchive, id: FromPath[str], path: FromQuery[str], seq: At = None) -> FileState:
+    """A file as it was at a message, and how sure that is. `path` is relative to the project."""
+    return files.file_at(archive, pk_of(archive, id), path, seq)
+
+
+@get("/sessions/{id:str}/tree", sync_to_thread=True)
+def get_tree(archive: TheArchive, id: FromPath[str], seq: At = None, changed_only: FromQuery[bool] = False) -> Tree:
+    """The project's files at a message, and those that changed since the session's start."""
+    return files.tree_at(archive, pk_of(archive, id), seq, changed_only)
+
+
+@get("/sessions/{id:str}/steps", sync_to_thread=True)
+def list_steps(archive: TheArchive, id: FromPath[str]) -> Page[Step]:
+    """Every edit of the session and its subagents, with the prompt and reasoning that led to it."""
+    return Page(steps.steps_of(archive, pk_of(archive, id)), None)
+
+
+@get("/sessions/{id:str}/commits", sync_to_thread=True)
+def list_commits(archive: TheArchive, id: FromPath[str]) -> Page[SessionCommit]:
+    """The commits made during the session, and the one that took in its work just after."""
+    return Page(steps.commits_of(archive, pk_of(archive, id)), None)
+
+
+@get("/sessions/{id:str}/diff", sync_to_thread=True)
+def get_diff(
+    archive: TheArchive, id: FromPath[str], start: From = START, to: At = None, path: FromQuery[str | None] = None
+) -> Page[FileDiff]:
+    """What changed between two messages, in every file or in one."""
+    return Page(changes.diff_between(archive, pk_of(archive, id), start, to, path), None)
+
+
+@get("/sessions/{id:str}/patch", sync_to_thread=True, media_type="text/plain")
+def get_patch(
+    archive: TheArchive, id: FromPath[str], start: From = START, to: At = None, path: FromQuery[str | None] = None
+) -> Response[bytes]:
+    """The same as a patch for `git apply`. Files whose content is not known are left out."""
+    return Response(changes.patch_between(archive, pk_of(archive, id), start, to, path).data, media_type="text/plain")
+
+
+ROUTES = [get_file, get_tree, list_steps, list_commits, get_diff, get_patch]

@@ -1,0 +1,225 @@
+"""Applies one recorded change to a text as its tool did, or takes it back."""
+
+import re
+from collections.abc import Callable
+from itertools import accumulate
+from typing import Literal, NamedTuple
+
+from chronicle.model.edits import Hunk, Patch, Range, Ranges, Replace
+from chronicle.timetravel.texts import BOM, ending_of, hunks_between, is_mixed, lines_of, with_ending, with_lf
+
+TextChange = Replace | Patch | Ranges
+
+_PLAIN = str.maketrans(
+    dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2015\u2212", "-")
+    | dict.fromkeys("\u2018\u2019\u201a\u201b", "'")
+    | dict.fromkeys("\u201c\u201d\u201e\u201f", '"')
+    | dict.fromkeys([*map(chr, range(0x2002, 0x200B)), *"\u00a0\u202f\u205f\u3000"], " ")
+)
+_LIKENESSES: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip, lambda s: s.translate(_PLAIN).strip())
+
+
+class Applied(NamedTuple):
+    text: str
+    fit: Literal["clean", "endings", "loose", "shifted"] = "clean"
+    """`endings`, `loose`: versions of the tool differ in what they do with such line endings, or with such a match.
+    `shifted`: the log puts the change at another line, so the text was not the one that the tool had."""
+
+
+def apply(text: str, change: TextChange) -> Applied | None:
+    """None if it does not apply."""
+    match change:
+        case Replace():
+            return _replace(text, change) or _shown(text, change.shown)
+        case Patch(style="unified"):
+            return _unified(text, change.hunks)
+        case Patch(style="envelope"):
+            return _envelope(text, change.hunks)
+        case Patch():
+            return _shown(text, change.hunks)
+        case Ranges():
+            mark = BOM * text.startswith(BOM)  # an editor counts no column for it
+            body = text.removeprefix(BOM)
+            for batch in change.batches:
+                body = _ranges(body, batch)
+            return Applied(mark + body, "endings" if is_mixed(text) else "clean")
+
+
+def undo(text: str, change: TextChange, replayed: tuple[str, str] | None) -> str | None:
+    """The text before the change, or None if `text` does not hold it.
+
+    `replayed` is a similar text before and after the change. It gives the context that the change itself may lack.
+    """
+    if isinstance(change, Patch) and change.style == "unified":
+        undone = _unified(text, _reversed(change.hunks))
+        if undone:
+            return undone.text
+    for context in (3, 1, 0) if replayed else ():
+        assert replayed
+        hunks = [hunk for hunk, _ in hunks_between(replayed[1], replayed[0], context)]
+        if undone := _unified(text, hunks, unique=context == 0):
+            return undone.text
+    match change:
+        case Replace(old, new, every, shown):
+            undone = _replace(text, Replace(new, old, every, _reversed(shown))) or _shown(text, _reversed(shown))
+        case Patch(hunks, "shown"):
+            undone = _shown(text, _reversed(hunks))
+        case Patch(hunks) if all(_side(hunk, "+") for hunk in hunks):
+            undone = _envelope(text, _reversed(hunks))
+        case _:
+            undone = None
+    return undone.text if undone else None
+
+
+def _side(hunk: Hunk, sign: str) -> list[str]:
+    return [line[1:] for line in hunk.lines if line[0] in (" ", sign)]
+
+
+def _reversed(hunks: list[Hunk]) -> list[Hunk]:
+    turned, growth = [], 0
+    for hunk in hunks:
+        lines = [{"+": "-", "-": "+"}.get(line[0], " ") + line[1:] for line in hunk.lines]
+        turned.append(Hunk(lines, hunk.start and hunk.start + growth, hunk.anchors, hunk.at_end))
+        growth += len(_side(hunk, "+")) - len(_side(hunk, "-"))
+    return turned
+
+
+def _places(lines: list[str], wanted: list[str], start: int) -> list[int]:
+    last = len(lines) - len(wanted)
+    return [at for at in range(start, last + 1) if lines[at] == wanted[0] and lines[at : at + len(wanted)] == wanted]
+
+
+def _locate(lines: list[str], wanted: list[str], start: int, expected: int) -> int | None:
+    """Where the lines are, as near as can be to where the log puts them."""
+    if start <= expected <= len(lines) and lines[expected : expected + len(wanted)] == wanted:
+        return expected
+    return min(_places(lines, wanted, start), key=lambda at: abs(at - expected), default=None) if wanted else None
+
+
+def _unified(text: str, hunks: list[Hunk], unique: bool = False) -> Applied | None:
+    lines, done, shifted = lines_of(text), 0, False
+    result: list[str] = []
+    for hunk in hunks:
+        old, expected = _side(hunk, "-"), max((hunk.start or 1) - 1, 0)
+        at = _locate(lines, old, done, expected)
+        if at is None or (unique and not (old and len(_places(lines, old, 0)) == 1)):
+            return None
+        result += lines[done:at] + _side(hunk, "+")
+        done = at + len(old)
+        # A hunk shows the lines around its change, unless the file ends there.
+        cut_short = hunk.lines[0][0] == " " and hunk.lines[-1][0] != " " and done < len(lines) if old else bool(lines)
+        shifted |= at != expected or cut_short
+    return Applied("".join(result + lines[done:]), "shifted" if shifted else "clean")
+
+
+def _bare(line: str) -> str:
+    return line.removeprefix(BOM).strip()
+
+
+def _shown(text: str, hunks: list[Hunk]) -> Applied | None:
+    """A diff made for display. The indentation that it lost is taken from the lines that it matches."""
+    lines, done, shifted = lines_of(text.removeprefix(BOM)), 0, False
+    bare, ending = list(map(_bare, lines)), ending_of(text)
+    result = [BOM * text.startswith(BOM)]
+    for hunk in hunks:
+        old, expected = _side(hunk, "-"), max((hunk.start or 1) - 1, 0)
+        at = _locate(bare, list(map(_bare, old)), done, expected)
+        if at is None:
+            return None
+        pairs = zip(lines[at:], old, strict=False)
+        indent = next((real.rstrip().removesuffix(shown.rstrip()) for real, shown in pairs if shown.strip()), "")
+        result += lines[done:at]
+        done, shifted = at, shifted or at != expected
+        for line in hunk.lines:
+            if line[0] == "+":
+                result.append(indent * (indent.isspace() and not line[1:].isspace()) + with_ending(line[1:], ending))
+            else:
+                result += lines[done : done + 1] if line[0] == " " else []
+                done += 1
+    return Applied("".join(result + lines[done:]), "shifted" if shifted else "loose") if hunks else None
+
+
+def _replace(text: str, change: Replace) -> Applied | None:
+    if not change.old:
+        return None
+    # Tools match and write with LF, whatever the file has.
+    pattern = r"\r?\n".join(map(re.escape, with_lf(change.old).split("\n"))) if "\r" in text else None
+    found = [match.span() for match in re.finditer(pattern, text)] if pattern else _occurrences(text, change.old)
+    if not found:
+        return None
+    applied = Applied(text, "endings" if is_mixed(text) else "clean")
+    if len(found) > 1 and not change.every:  # the tool would have refused, so it had another text
+        line = change.shown[0].start or 1 if change.shown else 1
+        found = [next((span for span in found if text.count("\n", 0, span[1]) + 1 >= line), found[0])]
+        applied = Applied(text, "shifted")
+    elif change.shown and not _is_shown_at(text, change.shown[0]):
+        applied = Applied(text, "shifted")
+    new = with_ending(change.new, ending_of(text)) if "\r\n" in text else change.new
+    starts, ends = zip(*found, strict=True)
+    result = new.join(text[start:end] for start, end in zip((0, *ends), (*starts, len(text)), strict=True))
+    return applied._replace(text=with_ending(result, ending_of(text)) if change.evens_endings else result)
+
+
+def _occurrences(text: str, part: str) -> list[tuple[int, int]]:
+    spans, end = [], 0
+    while (start := text.find(part, end)) >= 0:
+        end = start + len(part)
+        spans.append((start, end))
+    return spans
+
+
+def _is_shown_at(text: str, hunk: Hunk) -> bool:
+    old, start = _side(hunk, "-"), max((hunk.start or 1) - 1, 0)
+    there = text.split("\n", start + len(old))[start : start + len(old)]
+    return list(map(_bare, there)) == list(map(_bare, old))
+
+
+def _envelope(text: str, hunks: list[Hunk]) -> Applied | None:
+    """The patch's own lines are written over those that they match, and the file ends in a newline."""
+    lines = text.removesuffix("\n").split("\n") if text else []
+    splices, start, loose = [], 0, False
+    for hunk in hunks:
+        for anchor in hunk.anchors:
+            if (found := _seek(lines, [anchor], start, at_end=False)) is None:
+                return None
+            start = found + 1
+        old, new = ([line.removesuffix("\n") for line in _side(hunk, sign)] for sign in "-+")
+        at = _seek(lines, old, start, hunk.at_end) if old else len(lines) - (lines[-1:] == [""])
+        if at is None and not old[-1]:  # a last empty line may stand for the final newline
+            old, new = old[:-1], new[:-1] if new[-1:] == [""] else new
+            at = _seek(lines, old, start, hunk.at_end) if old else start
+        if at is None:
+            return None
+        splices.append((at, len(old), new))
+        loose |= lines[at : at + len(old)] != old or not old
+        start = at + len(old) if old else start
+    for at, length, new in reversed(sorted(splices, key=lambda splice: splice[0])):
+        lines[at : at + length] = new
+    result = "\n".join(lines if lines[-1:] == [""] else [*lines, ""])
+    return Applied(result, "loose" if loose or "\r" in text or not text.endswith("\n") else "clean")
+
+
+def _seek(lines: list[str], wanted: list[str], start: int, at_end: bool) -> int | None:
+    for begin in (max(len(lines) - len(wanted), start), start) if at_end else (start,):
+        for likeness in _LIKENESSES:
+            if places := _places(list(map(likeness, lines)), list(map(likeness, wanted)), begin):
+                return places[0]
+    return None
+
+
+def _ranges(text: str, batch: list[Range]) -> str:
+    lines, ending = text.split("\n"), ending_of(text)
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+
+    def offset(line: int, column: int) -> int:
+        if not 1 <= line <= len(lines):
+            return len(text) if line > 0 else 0
+        units = lines[line - 1].removesuffix("\r").encode("utf-16-le", "surrogatepass")[: 2 * max(column - 1, 0)]
+        return starts[line - 1] + len(units.decode("utf-16-le", "surrogatepass"))
+
+    spans = [(offset(r.start_line, r.start_column), offset(r.end_line, r.end_column), r.text) for r in batch]
+    pieces, done = [], 0
+    for start, end, new in sorted(spans, key=lambda span: span[:2]):
+        pieces += [text[done:start], with_ending(new, ending) if "\n" in text else new]
+        done = max(done, start, end)
+    return "".join(pieces) + text[done:]

@@ -1,0 +1,141 @@
+"""Git's part in a session's past: the tree that it started from, and the commits that landed on it."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import pairwise
+
+from chronicle.git import SUBMODULE, Commit, Entry, Repository
+from chronicle.timetravel.checkouts import Checkout, Line
+from chronicle.timetravel.folders import is_plain
+from chronicle.timetravel.marks import Hazard, Landing, When
+from chronicle.timetravel.timeline import COMMITTED, WITHIN, Timeline
+
+MOST_COMPARED = 50  # commits of other branches
+
+
+def inside(prefix: str, files: Mapping[str, Entry | None]) -> dict[str, Entry | None]:
+    """The project's files, by their paths in it. A submodule is no file."""
+    return {
+        path[len(prefix) :]: None if entry and entry.mode == SUBMODULE else entry
+        for path, entry in files.items()
+        if path.startswith(prefix) and is_plain(path)
+    }
+
+
+def changes_of(repository: Repository, prefix: str, commits: list[Commit]) -> list[dict[str, Entry | None]]:
+    """What each commit changed in the project. They must have parents."""
+    pairs = [(commit.parents[0], commit.id) for commit in commits]
+    return [inside(prefix, files) for files in repository.differences(pairs)] if pairs else []
+
+
+def likely_tip(repository: Repository, prefix: str, start: int, written: Mapping[str, str]) -> str | None:
+    """The end of the branch whose commit first holds what a session wrote. `written` is some new text for each path."""
+    later = repository.commits(repository.branches().values(), f"--max-age={start}")[::-1]
+    commits = [commit for commit in later if len(commit.parents) == 1][:MOST_COMPARED]
+    changes = changes_of(repository, prefix, commits)
+    candidates = [
+        (commit, entry.id, written[path])
+        for commit, files in zip(commits, changes, strict=True)
+        for path, entry in files.items()
+        if entry and path in written
+    ]
+    blobs = repository.blobs({id for _, id, _ in candidates})
+    holders = (commit.id for commit, id, text in candidates if text.encode() in blobs.get(id, b"").replace(b"\r", b""))
+    tip, head = next(holders, None), repository.resolve("HEAD")
+    if not tip or (
+        head and tip in {each.id for each in repository.commits([head], "--first-parent", f"--max-age={start}")}
+    ):
+        return None
+    children = {commit.parents[0]: commit.id for commit in later if commit.parents}
+    while tip in children:
+        tip = children[tip]
+    return tip
+
+
+class Commits:
+    def __init__(self) -> None:
+        """Those of a project without a repository."""
+        self.base: dict[str, Entry | None] | None = None
+        """The tree before all that is on the timeline. None if no commit is that old."""
+        self.landings: dict[str, list[Landing]] = defaultdict(list)
+        self.heads: list[tuple[When, Checkout]] = []
+        self.hazards: list[Hazard] = []
+
+    def read(self, repository: Repository, prefix: str, line: Line, timeline: Timeline, until: int | None) -> None:
+        """Take in the line up to the second `until`."""
+        earliest = min(
+            [hazard.when[0] for hazard in timeline.hazards[:1]] + [at[0] for at in timeline.places[:1]] or [0]
+        )
+        past = bisect_right(line.checkouts, earliest // 1000, key=lambda checkout: checkout.at)
+        checkouts = [each for each in line.checkouts[max(past - 1, 0) :] if until is None or each.at < until]
+        if not checkouts:
+            return
+        pairs = [(old.commit.id, new.commit.id) for old, new in pairwise(checkouts)]
+        changes = [repository.tree(checkouts[0].commit.id), *(repository.differences(pairs) if pairs else [])]
+        when: When = ()
+        for checkout, files in zip(checkouts, changes, strict=True):
+            if past and self.base is None:
+                self.base = inside(prefix, files)
+            else:
+                when = max(when, self._place(checkout, timeline))
+                for path, entry in inside(prefix, files).items():
+                    self.landings[path].append(Landing(when, entry, "made" if checkout.made_here else "checked_out"))
+            self.heads.append((when, checkout))
+        self._add_first_forms(repository, prefix, [each for each in checkouts if each.rebased], timeline)
+        if not line.witnessed and timeline.edits and timeline.places:
+            self._add_other_branches(repository, prefix, line, earliest // 1000, timeline.places[0][0] // 1000)
+
+    def head_at(self, when: When) -> str | None:
+        index = bisect_right(self.heads, when, key=lambda head: head[0])
+        return self.heads[index - 1][1].commit.id if index else None
+
+    def entry_at(self, path: str, when: When) -> Entry | None:
+        landed = [each for each in self.landings.get(path, ()) if each.when <= when and each.kind != "elsewhere"]
+        return max(landed, key=lambda each: each.when).entry if landed else (self.base or {}).get(path)
+
+    def _place(self, checkout: Checkout, timeline: Timeline) -> When:
+        """Git keeps whole seconds. Within its second, a commit lies at the call that made it, or between two turns."""
+        start, end = checkout.at * 1000, checkout.at * 1000 + 999
+        for run in reversed(timeline.runs[: bisect_right(timeline.runs, end, key=lambda run: run.at[0])][-20:]):
+            if run.ended >= start and (run.effects.commits or (run.effects.sweeping and not checkout.made_here)):
+                return (*run.at, WITHIN, COMMITTED)
+        hazards = timeline.hazards
+        within = hazards[bisect_left(hazards, (start,), key=_when) : bisect_left(hazards, (end + 1,), key=_when)]
+        moment = next((hazard.when[0] for hazard in within if hazard.kind == "pause"), end + 1)
+        following = bisect_left(timeline.places, (moment,))
+        if not 0 < following < len(timeline.places) or timeline.beats[following].kind == "user":
+            self.hazards += [Hazard((moment,), "pause"), Hazard((moment,), "command")]
+        return (moment, -1)
+
+    def _add_first_forms(
+        self, repository: Repository, prefix: str, rebased: list[Checkout], timeline: Timeline
+    ) -> None:
+        """A rebased commit's files were on disk when it was authored, unless recorded edits made them later."""
+        rebased = [each for each in rebased if each.commit.parents]
+        for checkout, files in zip(
+            rebased, changes_of(repository, prefix, [each.commit for each in rebased]), strict=True
+        ):
+            when = (checkout.commit.authored * 1000 + 1000, -1)
+            edited = {
+                each.locate(each.edit.path) for each in timeline.edits if when < each.when < (checkout.at * 1000,)
+            }
+            for path in files.keys() - edited:
+                self.landings[path].append(Landing(when, files[path], "checked_out"))
+
+    def _add_other_branches(self, repository: Repository, prefix: str, line: Line, since: int, until: int) -> None:
+        """Earlier sessions may have worked on another branch without saying so."""
+        ours = {checkout.commit.id for checkout in line.checkouts}
+        others = (
+            repository.commits(repository.branches().values(), f"--max-age={since}", f"--min-age={until}")
+            if since < until
+            else []
+        )
+        others = [commit for commit in others if commit.id not in ours and commit.parents][:MOST_COMPARED]
+        for commit, files in zip(others, changes_of(repository, prefix, others), strict=True):
+            for path, entry in files.items():
+                self.landings[path].append(Landing((commit.committed * 1000, -1), entry, "elsewhere"))
+
+
+def _when(hazard: Hazard) -> When:
+    return hazard.when

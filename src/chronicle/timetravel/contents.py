@@ -1,0 +1,93 @@
+"""Fetches the texts that logs and commits refer to, once each."""
+
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+
+from chronicle.git import Entry, Repository
+from chronicle.model.edits import Content
+from chronicle.store import events
+from chronicle.store.archive import Archive
+from chronicle.timetravel.marks import Version
+from chronicle.timetravel.texts import decoded, encoded, with_ending
+
+LARGEST_TEXT = 10 << 20  # bytes. Edits are not replayed on a larger blob, and the API leaves its content out
+
+
+class Contents:
+    def __init__(
+        self, archive: Archive, repository: Repository | None, prefix: str, unstored: Mapping[str, bytes]
+    ) -> None:
+        self._archive, self._repository, self._prefix, self._unstored = archive, repository, prefix, unstored
+        self._logged: dict[str, str | None] = {}
+        self._texts: dict[str, str | None] = {}
+        self._sizes: dict[str, int | None] = {}
+        self._attributes: dict[str, dict[str, str]] = {}
+        self.has_attributes = False
+        self.ran_on_windows = False
+
+    def logged(self, content: Content) -> str | None:
+        if content.hash not in self._logged:
+            data = self._unstored.get(content.hash)
+            data = events.blob(self._archive, content.hash) if data is None else data
+            self._logged[content.hash] = None if data is None else decoded(data)
+        return self._logged[content.hash]
+
+    def text(self, version: Version) -> str | None:
+        """None also for a blob that is too large, or that the repository lacks."""
+        if not isinstance(version.body, Entry):
+            return version.body
+        self.fetch([version.body])
+        return self._texts[version.body.id]
+
+    def size(self, version: Version) -> int | None:
+        text = self.text(version)
+        if isinstance(version.body, Entry):
+            return self._sizes[version.body.id]
+        return None if text is None else len(encoded(text))
+
+    def data(self, versions: Collection[Version]) -> list[bytes | None]:
+        """Whatever their size. They are not kept."""
+        ids = {each.body.id for each in versions if isinstance(each.body, Entry)}
+        blobs = self._repository.blobs(ids) if self._repository else {}
+        bodies = (version.body for version in versions)
+        return [
+            blobs.get(each.id) if isinstance(each, Entry) else None if each is None else encoded(each)
+            for each in bodies
+        ]
+
+    def sizes(self, entries: Iterable[Entry]) -> dict[str, int]:
+        return self._repository.sizes({entry.id for entry in entries}) if self._repository else {}
+
+    def fetch(self, entries: Iterable[Entry | None]) -> None:
+        """Read many blobs with two processes."""
+        wanted = [entry for entry in entries if entry and entry.id not in self._texts]
+        if wanted and self._repository:
+            sizes = self.sizes(wanted)
+            blobs = self._repository.blobs(id for id, size in sizes.items() if size <= LARGEST_TEXT)
+            self._sizes |= {entry.id: sizes.get(entry.id) for entry in wanted}
+            self._texts |= {entry.id: decoded(blobs[entry.id]) if entry.id in blobs else None for entry in wanted}
+
+    def fetch_attributes(self, paths: Iterable[str]) -> None:
+        wanted = [path for path in paths if path not in self._attributes]
+        if wanted and self._repository and self.has_attributes:
+            found = self._repository.attributes((self._prefix + path for path in wanted), "text", "eol")
+            self._attributes |= {path: found.get(self._prefix + path, {}) for path in wanted}
+
+    def checked_out(self, path: str, entry: Entry | None) -> Version:
+        """A commit's file as it was on disk, where Git may have given it other line endings than it stores."""
+        self.fetch_attributes([path])
+        attributes = self._attributes.get(path, {})
+        if not entry or attributes.get("text") == "unset" or attributes.get("eol") == "lf":
+            return Version(entry, "unedited")
+        if attributes.get("eol") == "crlf" or self._autocrlf == "true" or (attributes and self.ran_on_windows):
+            text = self.text(Version(entry, "unedited"))
+            if text and "\0" not in text and "\r" not in text:
+                return Version(with_ending(text, "\r\n"), "unedited", "guessed")
+        converts = attributes or self._autocrlf == "input" or (self.ran_on_windows and not self._autocrlf)
+        return Version(
+            entry, "unedited", "guessed" if self.ran_on_windows and converts else "carried" if converts else "proven"
+        )
+
+    @cached_property
+    def _autocrlf(self) -> str:
+        return self._repository.setting("core.autocrlf").lower() if self._repository else ""

@@ -1,0 +1,92 @@
+"""What can happen to a file, and the version that it leaves behind."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from chronicle.git import Entry
+from chronicle.model.edits import Content, Edit
+from chronicle.store.activity import Beat, Visit
+from chronicle.timetravel.answers import REASONS, Fidelity, Reason
+
+When = tuple[int, ...]
+"""A place in the order of all that happened in a folder: milliseconds, then whatever breaks ties."""
+
+HazardKind = Literal["pause", "command", "sweep", "named", "touched"]
+
+
+class Origin(NamedTuple):
+    visit: Visit
+    beat: Beat
+
+
+@dataclass(slots=True)
+class Hazard:
+    """The file may have changed unrecorded. The kinds go from the least to the most likely.
+
+    `pause`: the person had time to edit it. `command`: one ran that is not known to be harmless. `sweep`: one of a kind
+    that rewrites files. `named`: one that writes to this file, or a rewind. `touched`: the log says that it changed.
+    """
+
+    when: When
+    kind: HazardKind
+
+
+@dataclass(slots=True)
+class Sighting:
+    when: When
+    content: Content | None
+    """None: the file did not exist."""
+
+
+@dataclass(slots=True)
+class Act:
+    """A recorded change."""
+
+    when: When
+    edit: Edit
+    origin: Origin
+    path: str
+    moved_to: str | None = None
+
+
+@dataclass(slots=True)
+class Landing:
+    """A commit in which the file differs from the one before."""
+
+    when: When
+    entry: Entry | None
+    kind: Literal["made", "checked_out", "elsewhere"]
+    """`made` of the files on disk, `checked_out` over them, or made of them on another branch."""
+
+
+Mark = Hazard | Sighting | Act | Landing
+Form = Literal["proven", "carried", "guessed"]
+
+
+class Version(NamedTuple):
+    body: str | Entry | None
+    """An entry is a blob that has not been read. None: the file did not exist, or nothing is known."""
+    reason: Reason
+    form: Form = "proven"
+    """How well its line endings, byte-order mark and final newline are known. `carried`: from an earlier version."""
+    paused: bool = False
+    """Someone may have edited it by hand since, so an edit on top of it proves nothing."""
+
+    @property
+    def fidelity(self) -> Fidelity:
+        return REASONS[self.reason][0]
+
+    @property
+    def known(self) -> bool:
+        return self.reason != "no_evidence"
+
+    @property
+    def proven(self) -> bool:
+        """Its text is, if not its form."""
+        return self.fidelity == "exact" or self.reason == "line_endings"
+
+    def because(self, reason: Reason) -> "Version":
+        return Version(self.body, reason, self.form, self.paused)
+
+
+UNKNOWN = Version(None, "no_evidence", "guessed")

@@ -1,0 +1,121 @@
+"""Writes the whole tree at a message into a new folder."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from chronicle.errors import ChronicleError, ConflictError, InvalidError
+from chronicle.git import EXECUTABLE, SYMLINK, Entry
+from chronicle.store.archive import Archive
+from chronicle.timetravel.answers import Fidelity, Reason
+from chronicle.timetravel.files import paths_at
+from chronicle.timetravel.marks import UNKNOWN, Version
+from chronicle.timetravel.past import Past, past_of
+
+BATCH_BYTES = 64 << 20
+
+
+class Doubt(msgspec.Struct):
+    path: str
+    fidelity: Fidelity
+    reason: Reason
+    written: bool
+
+
+class Restored(msgspec.Struct):
+    folder: str
+    files: int
+    """How many were written."""
+    unsure: list[Doubt]
+    """Those that are neither exact nor Git's version, whether they were written or taken to be gone."""
+
+
+def restore(archive: Archive, session: int, seq: int | None, folder: Path) -> Restored:
+    past = past_of(archive, session, seq)
+    when, folder = past.view_from(seq), Path(os.path.realpath(folder))
+    _check_destination(past, folder)
+    present = paths_at(past, when)
+    past.contents.fetch_attributes(present)
+    gone = [path for path in past.changeable if past.version_at(path, when).known]
+    versions = {path: past.version_at(path, when) for path in sorted({*present, *gone})}
+    written, links = set(), {}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, data in _contents(past, versions):
+            entry = past.commits.entry_at(path, when)
+            if data is None:
+                versions[path] = versions[path] if versions[path].body is None else UNKNOWN
+            elif entry and entry.mode == SYMLINK and _stays_inside(path, data):
+                links[path] = data
+            elif _write(folder / path, data, executable=bool(entry and entry.mode == EXECUTABLE)):
+                written.add(path)
+            else:
+                versions[path] = versions[path].because("conflict")
+        # Links come last, so that no file is written through one.
+        written |= {path for path, target in links.items() if _link(folder / path, target)}
+    except OSError as error:
+        raise ChronicleError(f"Can't write {error.filename or folder}: {error.strerror}.") from error
+    unsure = [
+        Doubt(path, version.fidelity, version.reason, path in written)
+        for path, version in versions.items()
+        if version.fidelity not in ("exact", "commit") and (path in present or past.commits.entry_at(path, when))
+    ]
+    return Restored(str(folder), len(written), unsure)
+
+
+def _check_destination(past: Past, folder: Path) -> None:
+    repository = past.repository
+    kept = [past.focus.project_path, *([repository.root, repository.common_dir] if repository else [])]
+    for place in filter(None, kept):
+        if os.path.isdir(place) and any(
+            above.exists() and above.samefile(place) for above in [folder, *folder.parents]
+        ):
+            raise InvalidError(
+                f"{folder} is inside {place}, which Chronicle never writes to. Choose a folder outside it."
+            )
+    if os.path.lexists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
+        raise ConflictError(f"{folder} exists already. Choose a new folder, or an empty one.")
+
+
+def _contents(past: Past, versions: dict[str, Version]) -> Iterator[tuple[str, bytes | None]]:
+    """In batches, so that a large tree is never in memory at once."""
+    sizes = past.contents.sizes(each.body for each in versions.values() if isinstance(each.body, Entry))
+    batches: dict[int, dict[str, Version]] = {}
+    total = 0
+    for path, version in versions.items():
+        total += sizes.get(version.body.id, 0) if isinstance(version.body, Entry) else 0
+        batches.setdefault(total // BATCH_BYTES, {})[path] = version
+    for batch in batches.values():
+        yield from zip(batch, past.contents.data(batch.values()), strict=True)
+
+
+def _write(file: Path, data: bytes, executable: bool = False) -> bool:
+    """False if another file is in its way: one that differs in case alone, or that has its folder's name."""
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with open(file, "xb", opener=lambda name, flags: os.open(name, flags, 0o777 if executable else 0o666)) as out:
+            out.write(data)
+    except (FileExistsError, NotADirectoryError):
+        return False
+    return True
+
+
+def _stays_inside(path: str, target: bytes) -> bool:
+    """Whether a link's target is in the project, whatever other links lie on the way. If not, it becomes a file."""
+    names = target.split(b"/")
+    ups = next((index for index, name in enumerate(names) if name != b".."), len(names))
+    plain = bool(names[0]) and b".." not in names[ups:] and not set(b"\0\\:").intersection(target)
+    return plain and ups <= path.count("/")
+
+
+def _link(file: Path, target: bytes) -> bool:
+    if os.path.realpath(file.parent) != str(file.parent):
+        return False
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.symlink_to(os.fsdecode(target))
+    except OSError:  # Windows allows links to few; Git then writes the target as text too
+        return _write(file, target)
+    return True
