@@ -1,5 +1,7 @@
 """The native window of `chronicle desktop`."""
 
+import sys
+
 import webview
 
 from chronicle.config import data_dir
@@ -11,6 +13,9 @@ def show_window(url: str) -> None:
     webview.settings["ALLOW_DOWNLOADS"] = True  # for exports
     webview.create_window("Chronicle", url, width=1360, height=860, min_size=(900, 560), text_select=True)
     try:
-        webview.start(private_mode=False, storage_path=str(data_dir() / "window"))  # keeps the theme and language
+        # The extra installs Qt on Linux. Storage keeps the theme and the language.
+        webview.start(
+            gui="qt" if sys.platform == "linux" else None, private_mode=False, storage_path=str(data_dir() / "window")
+        )
     except webview.WebViewException as error:
         raise ChronicleError(f"Can't open a window: {error} `chronicle serve` needs none.") from error
