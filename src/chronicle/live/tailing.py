@@ -34,13 +34,13 @@ def tail(archive: Archive, pk: int, last: int, stop: threading.Event) -> Iterato
                 continue
             changed.clear()
             news: list[Message] = []
-            for frame in stream.news():
+            for frame in (frames := list(stream.news())):
                 if isinstance(frame, MessagesFrame):
                     news += unsaid(frame.events)
                 elif isinstance(frame, SyncedFrame) or history is not None:  # a sync may get to an event first
                     news += unsaid(stored := list(events.messages(archive, pk, start)))
                     start += max(len(stored) - LOOK_BACK, 0)
-            if history is not None:
+            if frames and history is not None:
                 history = list({each.key: each for each in history + news}.values())
                 news, history = history[max(len(history) - last, 0) :], None
             yield from news

@@ -4,6 +4,26 @@
  */
 
 export interface paths {
+    "/api/demo": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * StartDemo
+         * @description Start the demo, unless it is running, and tell where it is.
+         */
+        post: operations["ApiDemoStartDemo"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/images/{digest}": {
         parameters: {
             query?: never;
@@ -56,6 +76,26 @@ export interface paths {
          * @description Of all imports and syncs that are running.
          */
         get: operations["ApiImportProgressImportProgress"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/live/status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * LiveStatus
+         * @description The running watchers.
+         */
+        get: operations["ApiLiveStatusLiveStatus"];
         put?: never;
         post?: never;
         delete?: never;
@@ -271,6 +311,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sessions/{id}/blame": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetBlame
+         * @description The call and the prompt behind each line of a file, as it was at a message.
+         */
+        get: operations["ApiSessionsIdBlameGetBlame"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sessions/{id}/cards": {
         parameters: {
             query?: never;
@@ -291,6 +351,86 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sessions/{id}/commits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListCommits
+         * @description The commits made during the session, and the one that took in its work just after.
+         */
+        get: operations["ApiSessionsIdCommitsListCommits"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetDiff
+         * @description What changed between two messages, in every file or in one.
+         */
+        get: operations["ApiSessionsIdDiffGetDiff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/export": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ExportSession
+         * @description The session, or its messages `from` one `seq` `to` another, as a file to download.
+         */
+        get: operations["ApiSessionsIdExportExportSession"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetFile
+         * @description A file as it was at a message, and how sure that is. `path` is relative to the project.
+         */
+        get: operations["ApiSessionsIdFileGetFile"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sessions/{id}/find": {
         parameters: {
             query?: never;
@@ -303,6 +443,106 @@ export interface paths {
          * @description Every event that holds `q`, in any case.
          */
         get: operations["ApiSessionsIdFindFindInSession"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListPastEdits
+         * @description Every recorded edit of a file, by any session of this one's project, the latest first.
+         */
+        get: operations["ApiSessionsIdHistoryListPastEdits"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/live": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * FollowSession
+         * @description What the session's log holds beyond the stored copy, and then whatever it gains. Nothing of it is stored.
+         */
+        get: operations["ApiSessionsIdLiveFollowSession"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/live/find": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * FindInLiveEvents
+         * @description Like `find`, among the unsynced events.
+         */
+        get: operations["ApiSessionsIdLiveFindFindInLiveEvents"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/live/images/{digest}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetLiveImage
+         * @description One of the `images` of a streamed event.
+         */
+        get: operations["ApiSessionsIdLiveImagesDigestGetLiveImage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/live/passage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetLivePassage
+         * @description Like `passage`, for an event as the log has it now.
+         */
+        get: operations["ApiSessionsIdLivePassageGetLivePassage"];
         put?: never;
         post?: never;
         delete?: never;
@@ -351,6 +591,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sessions/{id}/overview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetOverview
+         * @description What the session cost and what it did, without inherited history.
+         */
+        get: operations["ApiSessionsIdOverviewGetOverview"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sessions/{id}/passage": {
         parameters: {
             query?: never;
@@ -363,6 +623,26 @@ export interface paths {
          * @description One text of an event: whole, or `limit` characters from `start`.
          */
         get: operations["ApiSessionsIdPassageGetPassage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/patch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetPatch
+         * @description The same as a patch for `git apply`. Files whose content is not known are left out.
+         */
+        get: operations["ApiSessionsIdPatchGetPatch"];
         put?: never;
         post?: never;
         delete?: never;
@@ -391,6 +671,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sessions/{id}/security-check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * CheckSession
+         * @description What an export with the same options would redact.
+         */
+        get: operations["ApiSessionsIdSecurityCheckCheckSession"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sessions/{id}/source-file": {
         parameters: {
             query?: never;
@@ -411,6 +711,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sessions/{id}/steps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * ListSteps
+         * @description Every edit of the session and its subagents, with the prompt and reasoning that led to it.
+         */
+        get: operations["ApiSessionsIdStepsListSteps"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sessions/{id}/sync": {
         parameters: {
             query?: never;
@@ -425,6 +745,26 @@ export interface paths {
          * @description Sync Update: store what the logs of the session and its subagents have gained.
          */
         post: operations["ApiSessionsIdSyncSyncSession"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/tree": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetTree
+         * @description The project's files at a message, and those that changed since the session's start.
+         */
+        get: operations["ApiSessionsIdTreeGetTree"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -471,6 +811,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetUsage
+         * @description Tokens and their cost at list prices, by day, project, source and model, and the dearest sessions.
+         */
+        get: operations["ApiUsageGetUsage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -487,10 +847,22 @@ export interface components {
         Association: {
             path: string;
         };
+        /** Blame */
+        Blame: {
+            lines: components["schemas"]["BlamedLine"][];
+            origins: components["schemas"]["Origin"][];
+            path: string;
+        };
+        /** BlamedLine */
+        BlamedLine: {
+            line: number;
+            origin: number | null;
+            text: string;
+        };
         /** Card */
         Card: {
             child_id: string | null;
-            diffs: components["schemas"]["FileDiff"][];
+            diffs: components["schemas"]["playback_diffs_FileDiff"][];
             exit_code: number | null;
             images: string[];
             inherited: boolean;
@@ -515,6 +887,51 @@ export interface components {
             ts: string | null;
             undone: boolean;
         };
+        /** Cause */
+        Cause: {
+            key: string;
+            seq: number;
+            text: string;
+        };
+        /** ChangedFile */
+        ChangedFile: {
+            path: string;
+            /** @enum {string} */
+            status: "added" | "modified" | "deleted";
+        };
+        /** Compaction */
+        Compaction: {
+            after_call: number;
+            key: string;
+        };
+        /** ContextPoint */
+        ContextPoint: {
+            call: number;
+            key: string;
+            tokens: number;
+        };
+        /** DayUsage */
+        DayUsage: {
+            /** Format: date */
+            day: string;
+            sessions: number;
+            sources: {
+                [key: string]: components["schemas"]["Share"];
+            };
+            spend: components["schemas"]["Spend"];
+        };
+        /** Demo */
+        Demo: {
+            url: string;
+        };
+        /** DiffHunk */
+        DiffHunk: {
+            lines: string[];
+            new_lines: number;
+            new_start: number;
+            old_lines: number;
+            old_start: number;
+        };
         /** DiffLine */
         DiffLine: {
             new: number | null;
@@ -523,16 +940,38 @@ export interface components {
             sign: " " | "-" | "+" | "@";
             text: string;
         };
-        /** FileDiff */
-        FileDiff: {
+        /** FailedStep */
+        FailedStep: {
+            key: string;
+            target: string;
+            text: string;
+            tool_name: string | null;
+        };
+        /** FileState */
+        FileState: {
+            /** @default false */
+            binary: boolean;
+            changed_at?: number | null;
+            commit?: string | null;
+            content: string | null;
+            exists: boolean;
             /** @enum {string} */
-            action: "changed" | "created" | "written" | "deleted" | "moved";
-            added: number;
-            lines: components["schemas"]["DiffLine"][];
-            moved_to: string | null;
-            omitted: number;
+            fidelity: "exact" | "inferred" | "commit" | "approximate" | "unknown";
             path: string;
-            removed: number;
+            /** @enum {string} */
+            reason: "logged" | "committed" | "replayed" | "unconfirmed_base" | "unconfirmed_edit" | "line_endings" | "command_since" | "from_later" | "unedited" | "edit_failed" | "unrecorded_change" | "conflict" | "no_evidence";
+            size?: number | null;
+            /** @default false */
+            too_large: boolean;
+        };
+        /** Finding */
+        Finding: {
+            count: number;
+            id: string;
+            kept: boolean;
+            places: components["schemas"]["Place"][];
+            rule: string;
+            value: string;
         };
         /** Hit */
         Hit: {
@@ -566,6 +1005,13 @@ export interface components {
             sessionIds?: string[] | null;
             source?: string | null;
         };
+        /** LiveCard */
+        LiveCard: {
+            added: boolean;
+            card: components["schemas"]["Card"];
+            /** @enum {string} */
+            type: "user" | "assistant" | "thinking" | "notice" | "compaction" | "edit" | "shell" | "read" | "search" | "web" | "todo" | "agent" | "other";
+        };
         /** Match */
         Match: {
             key: string;
@@ -598,6 +1044,26 @@ export interface components {
             undone: boolean;
             uuid: string | null;
         };
+        /** MessagesFrame */
+        MessagesFrame: {
+            cards: components["schemas"]["LiveCard"][];
+            events: components["schemas"]["Message"][];
+            subagents: string[];
+            /** @constant */
+            type: "messages";
+            withdrawn: string[];
+        };
+        /** ModelUsage */
+        ModelUsage: {
+            key: string | null;
+            name: string;
+            spend: components["schemas"]["Spend"];
+        };
+        /** NamedUsage */
+        NamedUsage: {
+            name: string;
+            spend: components["schemas"]["Spend"];
+        };
         /** Naming */
         Naming: {
             name: string | null;
@@ -609,6 +1075,24 @@ export interface components {
             };
             count: number;
         };
+        /** Origin */
+        Origin: {
+            key: string;
+            path: string;
+            prompt: components["schemas"]["OriginPrompt"] | null;
+            seq: number;
+            session_id: string;
+            session_title: string;
+            source: string;
+            ts: string | null;
+        };
+        /** OriginPrompt */
+        OriginPrompt: {
+            key: string;
+            seq: number;
+            session_id: string;
+            text: string;
+        };
         /** Outline */
         Outline: {
             edited: number[];
@@ -619,6 +1103,23 @@ export interface components {
             seqs: number[];
             types: ("user" | "assistant" | "thinking" | "notice" | "compaction" | "edit" | "shell" | "read" | "search" | "web" | "todo" | "agent" | "other")[];
             undone: number[];
+        };
+        /** Overview */
+        Overview: {
+            compactions: components["schemas"]["Compaction"][];
+            context: components["schemas"]["ContextPoint"][];
+            models: components["schemas"]["ModelUsage"][];
+            own: components["schemas"]["Spend"];
+            price_table: string;
+            prompts: components["schemas"]["PromptUsage"][];
+            subagents: components["schemas"]["SubagentUsage"][];
+            with_subagents: components["schemas"]["Spend"];
+            work: components["schemas"]["Work"];
+        };
+        /** Page[WatcherStatus] */
+        "Page_chronicle.live.watchers.WatcherStatus_": {
+            items: components["schemas"]["WatcherStatus"][];
+            next: string | null;
         };
         /** Page[Hit] */
         "Page_chronicle.model.rows.Hit_": {
@@ -660,12 +1161,51 @@ export interface components {
             items: components["schemas"]["SourceTile"][];
             next: string | null;
         };
+        /** Page[FileDiff] */
+        "Page_chronicle.timetravel.answers.FileDiff_": {
+            items: components["schemas"]["timetravel_answers_FileDiff"][];
+            next: string | null;
+        };
+        /** Page[SessionCommit] */
+        "Page_chronicle.timetravel.answers.SessionCommit_": {
+            items: components["schemas"]["SessionCommit"][];
+            next: string | null;
+        };
+        /** Page[Step] */
+        "Page_chronicle.timetravel.answers.Step_": {
+            items: components["schemas"]["Step"][];
+            next: string | null;
+        };
+        /** Page[PastEdit] */
+        "Page_chronicle.timetravel.blame.files.PastEdit_": {
+            items: components["schemas"]["PastEdit"][];
+            next: string | null;
+        };
         /** Passage */
         Passage: {
             end: number;
             length: number;
             start: number;
             text: string;
+        };
+        /** PastEdit */
+        PastEdit: {
+            /** @enum {string} */
+            action: "create" | "edit" | "move" | "delete";
+            added: number;
+            moved_from: string | null;
+            origin: components["schemas"]["Origin"];
+            removed: number;
+        };
+        /** Place */
+        Place: {
+            after: string;
+            before: string;
+            key: string | null;
+            /** @enum {null|string} */
+            kind: "user" | "assistant" | "thinking" | "tool_use" | "tool_result" | "notice" | null;
+            seq: number | null;
+            tool_name: string | null;
         };
         /** Progress */
         Progress: {
@@ -692,11 +1232,25 @@ export interface components {
             session_count: number;
             sources: string[];
         };
+        /** ProjectUsage */
+        ProjectUsage: {
+            id: number;
+            key: string;
+            name: string;
+            spend: components["schemas"]["Spend"];
+        };
         /** Prompt */
         Prompt: {
             key: string;
             text: string;
             ts: string | null;
+        };
+        /** PromptUsage */
+        PromptUsage: {
+            key: string;
+            spend: components["schemas"]["Spend"];
+            text: string;
+            undone: boolean;
         };
         /** Report */
         Report: {
@@ -729,6 +1283,13 @@ export interface components {
             modifiedAt: string;
             removed: boolean;
         };
+        /** SecurityCheck */
+        SecurityCheck: {
+            findings: components["schemas"]["Finding"][];
+            images: number;
+            messages: number;
+            unlisted: number;
+        };
         /** Session */
         Session: {
             context_tokens: number | null;
@@ -759,12 +1320,72 @@ export interface components {
             worktree: string | null;
             written_at: string | null;
         };
+        /** SessionCommit */
+        SessionCommit: {
+            author: string;
+            id: string;
+            key: string;
+            seq: number;
+            subject: string;
+            ts: string;
+        };
+        /** SessionUsage */
+        SessionUsage: {
+            id: string;
+            project_id: number;
+            project_name: string;
+            source: string;
+            spend: components["schemas"]["Spend"];
+            title: string;
+        };
+        /** Share */
+        Share: {
+            cost: number;
+            tokens: number;
+        };
         /** SourceTile */
         SourceTile: {
             hint: string;
             icon: string;
             key: string;
             label: string;
+        };
+        /** Spend */
+        Spend: {
+            calls: number;
+            cost: number | null;
+            /** @enum {string} */
+            status: "priced" | "incomplete" | "unpriced" | "not_recorded";
+            tokens: components["schemas"]["Tokens"];
+            unpriced_calls: number;
+            unrecorded_sessions: number;
+        };
+        /** StatusFrame */
+        StatusFrame: {
+            /** @enum {string} */
+            status: "live" | "stopped";
+            /** @constant */
+            type: "status";
+        };
+        /** Step */
+        Step: {
+            /** @enum {string} */
+            action: "create" | "edit" | "move" | "delete";
+            key: string;
+            moved_from: string | null;
+            path: string;
+            prompt: components["schemas"]["Cause"] | null;
+            reasoning: components["schemas"]["Cause"] | null;
+            seq: number;
+            subagent_id: string | null;
+            ts: string | null;
+            undone: boolean;
+        };
+        /** SubagentUsage */
+        SubagentUsage: {
+            id: string;
+            spend: components["schemas"]["Spend"];
+            title: string;
         };
         /** Summary */
         Summary: {
@@ -783,6 +1404,11 @@ export interface components {
             unknown_records: number;
             /** @default 0 */
             updated: number;
+        };
+        /** SyncedFrame */
+        SyncedFrame: {
+            /** @constant */
+            type: "synced";
         };
         /** Todo */
         Todo: {
@@ -803,6 +1429,88 @@ export interface components {
             /** @default 0 */
             output: number;
         };
+        /** ToolUse */
+        ToolUse: {
+            /** @default 0 */
+            calls: number;
+            /** @default 0 */
+            errors: number;
+            key: string;
+            name: string;
+        };
+        /** TouchedFile */
+        TouchedFile: {
+            edits: number;
+            key: string;
+            path: string;
+        };
+        /** Tree */
+        Tree: {
+            changed: components["schemas"]["ChangedFile"][];
+            commit: string | null;
+            has_repository: boolean;
+            paths: string[];
+            touched: string[];
+        };
+        /** Usage */
+        Usage: {
+            days: components["schemas"]["DayUsage"][];
+            dearest: components["schemas"]["SessionUsage"][];
+            models: components["schemas"]["NamedUsage"][];
+            price_table: string;
+            projects: components["schemas"]["ProjectUsage"][];
+            sessions: number;
+            sources: components["schemas"]["NamedUsage"][];
+            total: components["schemas"]["Spend"];
+        };
+        /** WatcherStatus */
+        WatcherStatus: {
+            error: string | null;
+            file_path: string;
+            poll_ms: number;
+            session_id: string;
+            source: string;
+            unsynced: number;
+            viewers: number;
+        };
+        /** Work */
+        Work: {
+            elapsed_seconds: number | null;
+            error_count: number;
+            errors: components["schemas"]["FailedStep"][];
+            files: components["schemas"]["TouchedFile"][];
+            tools: components["schemas"]["ToolUse"][];
+            working_seconds: number | null;
+        };
+        /** FileDiff */
+        playback_diffs_FileDiff: {
+            /** @enum {string} */
+            action: "changed" | "created" | "written" | "deleted" | "moved";
+            added: number;
+            lines: components["schemas"]["DiffLine"][];
+            moved_to: string | null;
+            omitted: number;
+            path: string;
+            removed: number;
+        };
+        /** FileDiff */
+        timetravel_answers_FileDiff: {
+            added: number;
+            /** @default false */
+            binary: boolean;
+            /** @enum {string} */
+            fidelity: "exact" | "inferred" | "commit" | "approximate" | "unknown";
+            hunks: components["schemas"]["DiffHunk"][];
+            moved_from?: string | null;
+            path: string;
+            /** @enum {string} */
+            reason: "logged" | "committed" | "replayed" | "unconfirmed_base" | "unconfirmed_edit" | "line_endings" | "command_since" | "from_later" | "unedited" | "edit_failed" | "unrecorded_change" | "conflict" | "no_evidence";
+            removed: number;
+            /** @enum {string} */
+            status: "added" | "modified" | "deleted";
+            /** @default false */
+            too_large: boolean;
+        };
     };
     responses: never;
     parameters: never;
@@ -812,6 +1520,27 @@ export interface components {
 }
 export type $defs = Record<string, never>;
 export interface operations {
+    ApiDemoStartDemo: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Demo"];
+                };
+            };
+        };
+    };
     ApiImagesDigestGetImage: {
         parameters: {
             query?: never;
@@ -907,6 +1636,27 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Progress"];
+                };
+            };
+        };
+    };
+    ApiLiveStatusLiveStatus: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_chronicle.live.watchers.WatcherStatus_"];
                 };
             };
         };
@@ -1463,6 +2213,47 @@ export interface operations {
             };
         };
     };
+    ApiSessionsIdBlameGetBlame: {
+        parameters: {
+            query: {
+                path: string;
+                seq: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Blame"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
     ApiSessionsIdCardsListCards: {
         parameters: {
             query?: {
@@ -1505,6 +2296,183 @@ export interface operations {
             };
         };
     };
+    ApiSessionsIdCommitsListCommits: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_chronicle.timetravel.answers.SessionCommit_"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdDiffGetDiff: {
+        parameters: {
+            query?: {
+                /** @description A message's `seq`, or -1 for the session's start. */
+                from?: number;
+                /** @description A message's `seq`, or -1 for the session's start. Without it, the last. */
+                to?: number | null;
+                path?: string | null;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_chronicle.timetravel.answers.FileDiff_"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdExportExportSession: {
+        parameters: {
+            query?: {
+                detail?: "conversation" | "tools" | "everything";
+                from?: number;
+                to?: number | null;
+                /** @description Redact secrets. */
+                redact?: boolean;
+                /** @description Redact e-mail addresses. */
+                emails?: boolean;
+                /** @description Write the home folder as ~. */
+                home?: boolean;
+                /** @description The ids of findings to leave in. */
+                keep?: string[] | null;
+                /** @description Put images into HTML. They are not checked. */
+                images?: boolean;
+                format?: "markdown" | "json" | "html";
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Stream Response */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": unknown;
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdFileGetFile: {
+        parameters: {
+            query: {
+                path: string;
+                /** @description A message's `seq`, or -1 for the session's start. Without it, the last. */
+                seq?: number | null;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FileState"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
     ApiSessionsIdFindFindInSession: {
         parameters: {
             query: {
@@ -1526,6 +2494,205 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_chronicle.playback.find.Match_"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdHistoryListPastEdits: {
+        parameters: {
+            query: {
+                path: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_chronicle.timetravel.blame.files.PastEdit_"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdLiveFollowSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Each `data:` is one frame. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": components["schemas"]["StatusFrame"] | components["schemas"]["SyncedFrame"] | components["schemas"]["MessagesFrame"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdLiveFindFindInLiveEvents: {
+        parameters: {
+            query: {
+                q: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_chronicle.playback.find.Match_"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdLiveImagesDigestGetLiveImage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                digest: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": string;
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdLivePassageGetLivePassage: {
+        parameters: {
+            query: {
+                key: string;
+                part: "text" | "target" | "output" | "input";
+                start?: number;
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Passage"];
                 };
             };
             /** @description Bad request syntax or unsupported method */
@@ -1626,6 +2793,44 @@ export interface operations {
             };
         };
     };
+    ApiSessionsIdOverviewGetOverview: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Overview"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
     ApiSessionsIdPassageGetPassage: {
         parameters: {
             query: {
@@ -1650,6 +2855,50 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Passage"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdPatchGetPatch: {
+        parameters: {
+            query?: {
+                /** @description A message's `seq`, or -1 for the session's start. */
+                from?: number;
+                /** @description A message's `seq`, or -1 for the session's start. Without it, the last. */
+                to?: number | null;
+                path?: string | null;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
                 };
             };
             /** @description Bad request syntax or unsupported method */
@@ -1711,6 +2960,58 @@ export interface operations {
             };
         };
     };
+    ApiSessionsIdSecurityCheckCheckSession: {
+        parameters: {
+            query?: {
+                detail?: "conversation" | "tools" | "everything";
+                from?: number;
+                to?: number | null;
+                /** @description Redact secrets. */
+                redact?: boolean;
+                /** @description Redact e-mail addresses. */
+                emails?: boolean;
+                /** @description Write the home folder as ~. */
+                home?: boolean;
+                /** @description The ids of findings to leave in. */
+                keep?: string[] | null;
+                /** @description Put images into HTML. They are not checked. */
+                images?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SecurityCheck"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
     ApiSessionsIdSourceFileDeleteSourceLog: {
         parameters: {
             query?: never;
@@ -1730,6 +3031,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdStepsListSteps: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_chronicle.timetravel.answers.Step_"];
                 };
             };
             /** @description Bad request syntax or unsupported method */
@@ -1789,6 +3128,48 @@ export interface operations {
             };
         };
     };
+    ApiSessionsIdTreeGetTree: {
+        parameters: {
+            query?: {
+                /** @description A message's `seq`, or -1 for the session's start. Without it, the last. */
+                seq?: number | null;
+                changed_only?: boolean;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Tree"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
     ApiSourcesListSources: {
         parameters: {
             query?: never;
@@ -1827,6 +3208,51 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Summary"];
+                };
+            };
+        };
+    };
+    ApiUsageGetUsage: {
+        parameters: {
+            query?: {
+                source?: string | null;
+                project?: number | null;
+                /** @description An ISO date or time, local unless it has an offset. */
+                since?: string | null;
+                /** @description Likewise. A date includes its whole day. */
+                until?: string | null;
+                /** @description A time zone such as Asia/Tokyo. By default, the server's. */
+                tz?: string | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Usage"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
                 };
             };
         };

@@ -1,11 +1,15 @@
 /** A session's page: its header, and Playback below. */
 import { usePrefetchQuery, useQuery, useQueryClient } from "@tanstack/react-query";
 import { MessageSquareDashed } from "lucide-react";
-import { Suspense, useEffect, useRef } from "react";
+import { Suspense, useEffect, useMemo, useRef } from "react";
 import { useTranslation } from "react-i18next";
 import { useParams } from "react-router";
 import { PageHeader } from "../../app/PageHeader";
 import { EmptyState, ErrorState, Loading } from "../../ui/States";
+import { LiveContext } from "../live/context";
+import { LivePill } from "../live/LivePill";
+import { overlay } from "../live/unsynced";
+import { useLive } from "../live/useLive";
 import { SessionHeader } from "./header/SessionHeader";
 import { Playback } from "./Playback";
 import { entriesQuery, type Session, sessionQuery } from "./queries";
@@ -32,10 +36,14 @@ function SessionView({ id }: { id: string }) {
   const session = useQuery(sessionQuery(id));
   const entries = useQuery(entriesQuery(id));
   useFreshContent(id, session.data);
+  const { status, retry, unsynced } = useLive(id, session.data?.live ?? false);
+  const shown = useMemo(() => entries.data && overlay(entries.data, unsynced), [entries.data, unsynced]);
+  const [followed, total] = [status !== undefined, shown?.all.length ?? 0];
+  const live = useMemo(() => ({ followed, total }), [followed, total]);
   const path = useParams()["*"];
   const tab = TABS.find((each) => each.path === path);
 
-  if (!session.data || !entries.data) {
+  if (!session.data || !shown) {
     const error = session.error ?? entries.error;
     return (
       <>
@@ -45,18 +53,18 @@ function SessionView({ id }: { id: string }) {
     );
   }
   return (
-    <>
-      <SessionHeader id={id} session={session.data} />
+    <LiveContext value={live}>
+      <SessionHeader id={id} session={session.data} status={status && <LivePill status={status} onRetry={retry} />} />
       {tab ? (
         <Suspense fallback={<Loading />}>
           <tab.Component id={id} session={session.data} />
         </Suspense>
-      ) : entries.data.all.length > 0 ? (
-        <Playback id={id} session={session.data} entries={entries.data} />
+      ) : total > 0 ? (
+        <Playback id={id} session={session.data} entries={shown} />
       ) : (
         <EmptyState icon={MessageSquareDashed} title={t("empty")} />
       )}
-    </>
+    </LiveContext>
   );
 }
 

@@ -1,5 +1,6 @@
 /** A session's outline as the app holds it: one small record for each card, loaded or not. */
 import type { Schemas } from "../../api/client";
+import type { Card } from "./queries";
 
 type Outline = Schemas["Outline"];
 export type EntryType = Outline["types"][number];
@@ -15,6 +16,13 @@ export interface Entry {
   edited: boolean;
   inherited: boolean;
   undone: boolean;
+  /** Its card, where the stream has sent that. The others are fetched by `seq`. */
+  card?: Card;
+  /** It is not stored yet. */
+  live?: boolean;
+  /** It came while the page was open. */
+  watched?: boolean;
+  arrivedAt?: number;
 }
 
 export interface Entries {
@@ -41,10 +49,14 @@ export function entriesOf(outline: Outline): Entries {
   for (const flag of ["failed", "edited", "inherited", "undone"] as const) {
     for (const index of outline[flag]) (all[index] as Entry)[flag] = true;
   }
+  return entriesFrom(all);
+}
+
+export function entriesFrom(all: Entry[]): Entries {
   return {
     all,
     prompts: all.filter((entry) => entry.type === "user"),
-    find: (key) => all[outline.keys.indexOf(key)] ?? all[outline.result_keys.indexOf(key)],
+    find: (key) => all.find((entry) => entry.key === key || entry.resultKey === key),
   };
 }
 

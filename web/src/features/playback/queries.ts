@@ -3,7 +3,8 @@ import { queryOptions } from "@tanstack/react-query";
 import { answer, api, type Schemas } from "../../api/client";
 import { entriesOf } from "./entries";
 
-export type Card = Schemas["Card"];
+/** The texts and images of a `streamed` card may be in the log alone. */
+export type Card = Schemas["Card"] & { streamed?: boolean };
 export type Passage = Schemas["Passage"];
 export type Match = Schemas["Match"];
 export type Part = Match["part"];
@@ -50,7 +51,7 @@ export function cardsQuery(id: string, seq: number) {
     queryKey: ["session", id, "content", "cards", query],
     queryFn: async ({ signal }) => {
       const page = await answer(api.GET("/api/sessions/{id}/cards", { params: { path: { id }, query }, signal }));
-      return new Map(page.items.map((card) => [card.key, card]));
+      return new Map<string, Card>(page.items.map((card) => [card.key, card]));
     },
   });
 }
@@ -74,15 +75,28 @@ export const matchesQuery = (id: string, q: string) =>
       (await answer(api.GET("/api/sessions/{id}/find", { params: { path: { id }, query: { q } }, signal }))).items,
   });
 
+export const liveMatchesQuery = (id: string, q: string) =>
+  queryOptions({
+    queryKey: ["session", id, "live", "find", q],
+    queryFn: async ({ signal }) => {
+      const params = { path: { id }, query: { q } };
+      return (await answer(api.GET("/api/sessions/{id}/live/find", { params, signal }))).items;
+    },
+  });
+
+export const imageUrl = (id: string, card: Card, hash: string) =>
+  card.streamed ? `/api/sessions/${encodeURIComponent(id)}/live/images/${hash}` : `/api/images/${hash}`;
+
 function fetchPassage(id: string, card: Card, part: Part, range?: { start: number; limit: number }) {
   const key = part === "output" && card.result_key ? card.result_key : card.key;
-  return answer(api.GET("/api/sessions/{id}/passage", { params: { path: { id }, query: { key, part, ...range } } }));
+  const route = card.streamed ? "/api/sessions/{id}/live/passage" : "/api/sessions/{id}/passage";
+  return answer(api.GET(route, { params: { path: { id }, query: { key, part, ...range } } }));
 }
 
 export const passageQuery = (id: string, card: Card, part: Part, start: number) =>
   queryOptions({
     ...BULKY,
-    queryKey: ["session", id, "content", "passage", card.key, part, start],
+    queryKey: ["session", id, "content", "passage", card.key, part, card[part]?.length, start],
     queryFn: () => fetchPassage(id, card, part, { start, limit: PASSAGE_LENGTH }),
   });
 

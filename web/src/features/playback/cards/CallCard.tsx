@@ -129,7 +129,7 @@ function CallBody({ card }: { card: Card }) {
       <Diffs card={card} />
       {card.todos.length > 0 && <Todos todos={card.todos} />}
       {!outputIsDetail && <Output card={card} />}
-      <Images hashes={card.images} />
+      <Images card={card} />
       {inputIsDetail && details && input}
       {outputIsDetail && details && <Output card={card} />}
       {inputIsDetail && card.input && (

@@ -27,7 +27,7 @@ function Body({ card, lines }: { card: Card; lines: number }) {
       <LongText card={card} part="text" lines={lines}>
         {(text) => <Markdown text={text} />}
       </LongText>
-      <Images hashes={card.images} />
+      <Images card={card} />
       {card.diffs.length > 0 && (
         <div className={styles.call}>
           <Diffs card={card} />

@@ -3,7 +3,7 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useEffectEvent, useMemo, useState } from "react";
 import { type Entries, type Entry, lastAtMost } from "../entries";
 import { type Filter, passes } from "../list/rows";
-import { type Match, matchesQuery } from "../queries";
+import { liveMatchesQuery, type Match, matchesQuery } from "../queries";
 
 const TYPING_PAUSE = 200;
 
@@ -22,7 +22,12 @@ export function useFind(
   }, [draft]);
 
   const answer = useQuery({ ...matchesQuery(id, query), enabled: query !== "", placeholderData: keepPreviousData });
-  const matches = query ? answer.data : undefined;
+  const streaming = query !== "" && entries.all.some((entry) => entry.card);
+  const live = useQuery({ ...liveMatchesQuery(id, query), enabled: streaming });
+  const matches = useMemo(
+    () => (query ? answer.data?.concat(live.data ?? []) : undefined),
+    [query, answer.data, live.data],
+  );
   const hits = useMemo(() => {
     const byKey = new Map(matches?.map((match) => [match.key, match]));
     const byEntry = new Map<Entry, Match & { query: string }>();
@@ -43,7 +48,7 @@ export function useFind(
   }
   const nearest = () => lastAtMost(hits.entries, position - 1, (hit) => hit.index) + 1;
 
-  const answered = matches && !answer.isPlaceholderData ? query : "";
+  const answered = matches && !answer.isPlaceholderData && !live.isLoading ? query : "";
   const showNearest = useEffectEvent(() => show(nearest()));
   useEffect(() => {
     if (answered) showNearest();

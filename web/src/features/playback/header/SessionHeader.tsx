@@ -1,6 +1,7 @@
 /** What a session is, where it came from, and what can be done with it. */
 import { useQuery } from "@tanstack/react-query";
 import { Archive, Bot, ChevronDown, CornerLeftUp, Cpu, FolderGit2, GitBranch, GitFork } from "lucide-react";
+import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { Link, useNavigate } from "react-router";
 import { PageHeader } from "../../../app/PageHeader";
@@ -37,12 +38,16 @@ function Subagents({ id }: { id: string }) {
   );
 }
 
-export function SessionHeader({ id, session }: { id: string; session: Session }) {
+export function SessionHeader({ id, session, status }: { id: string; session: Session; status: ReactNode }) {
   const { t } = useTranslation("playback");
   const models = Object.keys(session.usage).join(", ");
   return (
     <>
-      <PageHeader title={session.title} crumbs={[{ label: session.project_name, to: projectUrl(session.project_id) }]}>
+      <PageHeader
+        title={session.title}
+        status={status}
+        crumbs={[{ label: session.project_name, to: projectUrl(session.project_id) }]}
+      >
         <Subagents id={session.id} />
         <SessionActions id={id} session={session} />
       </PageHeader>

@@ -6,10 +6,12 @@ import { useTranslation } from "react-i18next";
 import { Badge } from "../../../ui/Badge";
 import { IconButton } from "../../../ui/Button";
 import { formatDateTime, formatTime } from "../../../ui/format";
+import { useArrival } from "../../live/useArrival";
 import { CallCard } from "../cards/CallCard";
 import { Notice, Prose, Thinking } from "../cards/TextCards";
 import { copyLink, copyMessage } from "../clipboard";
 import { SessionContext } from "../context";
+import type { Entry } from "../entries";
 import type { Card } from "../queries";
 import styles from "./Rows.module.css";
 
@@ -22,14 +24,18 @@ const BODIES = {
   tool_result: CallCard,
 };
 
-export const EntryView = memo(function EntryView({ card, nested }: { card: Card; nested: boolean }) {
+type EntryViewProps = { card: Card; nested: boolean } & Pick<Entry, "live" | "arrivedAt">;
+
+export const EntryView = memo(function EntryView({ card, nested, live, arrivedAt }: EntryViewProps) {
   const { t } = useTranslation("playback");
   const { id } = use(SessionContext);
+  const arrival = useArrival({ live, arrivedAt });
   const Body = BODIES[card.kind];
   return (
     <article
       data-kind={card.kind}
-      className={clsx(styles.entry, nested && styles.nested, card.undone && styles.undone)}
+      data-live={live || undefined}
+      className={clsx(styles.entry, nested && styles.nested, card.undone && styles.undone, arrival)}
     >
       {(card.undone || card.missing) && (
         <p className={styles.marks} data-chrome>

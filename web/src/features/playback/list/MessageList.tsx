@@ -4,6 +4,8 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { type RefObject, use, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 import { useTranslation } from "react-i18next";
 import { ErrorState } from "../../../ui/States";
+import { NewMessages } from "../../live/NewMessages";
+import { useNews, usePinning } from "../../live/useFollowing";
 import { MatchContext, SessionContext } from "../context";
 import type { Entry } from "../entries";
 import type { Find } from "../find/useFind";
@@ -39,10 +41,11 @@ interface MessageListProps {
 /** Loads the cards of these rows. */
 function useCards(rows: Row[]) {
   const { id } = use(SessionContext);
-  const pages = new Set(rows.map((row) => Math.floor(firstEntry(row).seq / EVENTS_PER_PAGE)));
+  const stored = rows.map(firstEntry).filter((entry) => !entry.live);
+  const pages = new Set(stored.map((entry) => Math.floor(entry.seq / EVENTS_PER_PAGE)));
   const queries = useQueries({ queries: [...pages].map((page) => cardsQuery(id, page * EVENTS_PER_PAGE)) });
   return {
-    cardOf: (entry: Entry) => queries.map((query) => query.data?.get(entry.key)).find(Boolean),
+    cardOf: (entry: Entry) => entry.card ?? queries.map((query) => query.data?.get(entry.key)).find(Boolean),
     loading: queries.some((query) => query.isPending),
     failed: queries.filter((query) => query.isLoadingError),
   };
@@ -53,6 +56,7 @@ export function MessageList(props: MessageListProps) {
   const { t } = useTranslation("playback");
   const estimate = Math.min(ESTIMATED_HEIGHT, Math.floor(MAX_ESTIMATED_HEIGHT / rows.length));
   const selectedIndex = selectedRow && rows.indexOf(selectedRow);
+  const pinning = usePinning();
   const list = useVirtualizer({
     count: rows.length,
     getScrollElement: () => ref.current,
@@ -63,14 +67,17 @@ export function MessageList(props: MessageListProps) {
     paddingStart: 16,
     scrollPaddingStart: 16,
     paddingEnd: 48,
-    // "end" is the mode that holds the top row in place by its key. No distance counts as being at the end,
-    // or unfolding the last card would scroll it away.
+    // "end" is the mode that holds the top row in place by its key.
     anchorTo: "end",
-    scrollEndThreshold: -1,
+    ...pinning.options,
   });
   const items = list.getVirtualItems();
   const { startIndex = selectedIndex ?? 0, endIndex = startIndex } = list.range ?? {};
   const { cardOf, loading, failed } = useCards(rows.slice(Math.max(0, startIndex - LOOKAHEAD), endIndex + LOOKAHEAD));
+  const news = useNews(list, rows, onScrollAway);
+  useEffect(() => {
+    if (!loading && items.length > 0) pinning.onLoaded();
+  });
 
   const [top, bottom] = [rows[startIndex], rows[endIndex]];
 
@@ -105,7 +112,7 @@ export function MessageList(props: MessageListProps) {
     : 0;
   useEffect(() => onView({ first, last }), [onView, first, last]);
 
-  return (
+  const messages = (
     <section
       ref={ref}
       aria-label={t("messages")}
@@ -114,6 +121,8 @@ export function MessageList(props: MessageListProps) {
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must be able to reach it
       tabIndex={0}
       className={styles.list}
+      onScroll={news.onScroll}
+      onClickCapture={pinning.onClick}
       onWheel={onScrollAway}
       onPointerDown={onScrollAway}
       onKeyDown={(event) => SCROLLING_KEYS.test(event.key) && onScrollAway()}
@@ -144,7 +153,9 @@ export function MessageList(props: MessageListProps) {
             >
               {row.kind === "entry" ? (
                 <MatchContext value={find.entry === row.entry ? find.match : undefined}>
-                  {card && <EntryView card={card} nested={row.nested} />}
+                  {card && (
+                    <EntryView card={card} nested={row.nested} live={row.entry.live} arrivedAt={row.entry.arrivedAt} />
+                  )}
                 </MatchContext>
               ) : (
                 <GroupView row={row} matches={find.entries} onToggle={onToggleGroup} />
@@ -154,5 +165,17 @@ export function MessageList(props: MessageListProps) {
         })}
       </div>
     </section>
+  );
+  return (
+    <>
+      {messages}
+      <NewMessages
+        count={news.unseen}
+        onClick={() => {
+          news.toEnd();
+          ref.current?.focus({ preventScroll: true });
+        }}
+      />
+    </>
   );
 }

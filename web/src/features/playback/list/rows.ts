@@ -58,9 +58,13 @@ export function passes(entry: Entry, filters: ReadonlySet<Filter>): boolean {
   );
 }
 
-/** Whether an entry goes on with the run that `first` began. A subagent is a way into another session, so it never folds. */
+/**
+ * Whether an entry goes on with the run that `first` began. A subagent is a way into another session, so it never
+ * folds. Nor does what came while the reader watched, which would fold away under their eyes.
+ */
 function joins(first: Entry, entry: Entry): boolean {
   if (first.inherited || entry.inherited) return first.inherited === entry.inherited;
+  if (entry.watched) return false;
   return first.undone === entry.undone && entry.type !== "agent" && (isCall(entry) || entry.type === "thinking");
 }
 

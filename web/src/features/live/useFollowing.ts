@@ -1,0 +1,55 @@
+/** Keeps the list at its end while the reader is there, and otherwise counts what has come since they were. */
+import type { Virtualizer } from "@tanstack/react-virtual";
+import { type MouseEvent, use, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { firstEntry, type Row } from "../playback/list/rows";
+import { LiveContext } from "./context";
+
+/** Pixels from the end that still count as being there. */
+const NEAR_END = 32;
+const UNFOLDING_TIME = 500;
+
+/** The list's options for following. They wait for its first cards, whose estimated heights may all fit the window. */
+export function usePinning() {
+  const { followed } = use(LiveContext);
+  const [state, setState] = useState<"loading" | "pinning" | "unfolding">("loading");
+  useEffect(() => {
+    const timer = state === "unfolding" ? setTimeout(() => setState("pinning"), UNFOLDING_TIME) : undefined;
+    return () => clearTimeout(timer);
+  }, [state]);
+  return {
+    options: { followOnAppend: true, scrollEndThreshold: followed && state === "pinning" ? NEAR_END : -1 },
+    onLoaded: () => state === "loading" && setState("pinning"),
+    /** Unfolding the last card must not scroll its start away. */
+    onClick: ({ target }: MouseEvent) => (target as Element).closest("[aria-expanded]") && setState("unfolding"),
+  };
+}
+
+/** `onFollow` is called whenever the list moves on to newer messages. */
+export function useNews(list: Virtualizer<HTMLElement, Element>, rows: Row[], onFollow: () => void) {
+  const { followed, total } = use(LiveContext);
+  const [seen, setSeen] = useState(total);
+  const wasAtEnd = useRef(false);
+  const last = useRef({ key: rows.at(-1)?.key, total });
+
+  function toEnd() {
+    onFollow();
+    list.scrollToEnd();
+  }
+  function look() {
+    wasAtEnd.current = list.isAtEnd(NEAR_END);
+    if (seen > total || (seen < total && wasAtEnd.current)) setSeen(total);
+  }
+  useLayoutEffect(() => {
+    const before = last.current;
+    last.current = { key: rows.at(-1)?.key, total };
+    if (followed && wasAtEnd.current && before.key !== last.current.key) {
+      // The list follows by itself only where it grew, and not where a draft was replaced.
+      if (total > before.total) onFollow();
+      else if (rows.at(-1) && firstEntry(rows.at(-1) as Row).live) toEnd();
+    }
+    look();
+  });
+
+  const unseen = rows.length - 1 - rows.findLastIndex((row) => firstEntry(row).index < seen);
+  return { unseen: followed ? unseen : 0, toEnd, onScroll: look };
+}
