@@ -11,6 +11,7 @@ from chronicle.demo.script import Create, Edit, Prompt, Run, Say, Think, chapter
 from chronicle.demo.writers import copilot_chat, cursor
 from chronicle.ingest.sync import sync_all
 from chronicle.sources.registry import all_sources
+from tests.processes import chronicle
 
 
 @pytest.fixture
@@ -54,8 +55,6 @@ def test_every_step_reaches_the_archive(sample, archive, api):
         assert spoken == [(kinds[type(step)], step.text) for step in steps if type(step) in kinds]
         failures = sum(type(step) is Run and step.exit_code != 0 for step in steps)
         assert sum(event["is_error"] for event in events) == failures
-        edits = [event for event in events if (event["kind"], event["tool_kind"]) == ("tool_use", "edit")]
-        assert len(edits) == sum(type(step) in (Create, Edit) and not step.by_hand for step in steps)
 
 
 def test_the_project_passes_the_tests_that_its_sessions_say_it_does(sample):
@@ -70,3 +69,27 @@ def test_without_git_there_are_still_sessions(home, archive, monkeypatch):
 
     assert not (Sample(home).project / ".git").exists()
     assert sync_all(archive).imported
+
+
+def test_time_travel_is_exact_at_every_edit_and_ends_at_the_files_on_disk(sample, archive, api):
+    play_live_steps(sample)
+    sync_all(archive)
+
+    latest = {}
+    for chapter, session in zip(chapters(), reversed(sessions(api)), strict=True):
+        steps = [step for step in chapter.steps + chapter.live if type(step) in (Create, Edit) and not step.by_hand]
+        events = api.get(f"/api/sessions/{session['id']}/messages").json()["items"]
+        edits = [event for event in events if (event["kind"], event["tool_kind"]) == ("tool_use", "edit")]
+        for step, edit in zip(steps, edits, strict=True):
+            file = api.get(f"/api/sessions/{session['id']}/file", params={"path": step.path, "seq": edit["seq"]}).json()
+            assert file["fidelity"] == "exact", (chapter.title, step)
+            latest[step.path] = file["content"]
+    assert latest == {path: (sample.project / path).read_text() for path in latest}
+
+
+def test_blame_names_several_tools_and_the_edit_by_hand(sample, archive):
+    sync_all(archive)
+
+    told = chronicle("blame", "linkrot/check.py", cwd=sample.project).stdout
+    for author in ("claude-code", "cursor", "gemini-cli", "opencode", "No recorded edit"):
+        assert author in told

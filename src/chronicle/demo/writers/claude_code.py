@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 
 from chronicle.demo.script import Create, Delegate, Edit, Plan, Prompt, Read, Run, Say, Step, Think
-from chronicle.demo.writers.base import BRANCH, Json, Writer, append, save
+from chronicle.demo.writers.base import BRANCH, Json, Writer, append, save, unified_diff
 
 
 class ClaudeCode(Writer):
@@ -30,12 +30,13 @@ class ClaudeCode(Writer):
                 self._result(call, listing, {"type": "text", "file": file})
             case Create(path, text):
                 call = self._call("Write", file_path=self.absolute(path), content=text)
-                outcome = {"type": "create", "filePath": self.absolute(path), "content": text}
+                outcome: Json = {"type": "create", "filePath": self.absolute(path), "content": text}
                 self._result(call, f"File created successfully at: {self.absolute(path)}", outcome)
             case Edit(path, old, new):
                 call = self._call("Edit", file_path=self.absolute(path), old_string=old, new_string=new)
                 outcome = {"filePath": self.absolute(path), "oldString": old, "newString": new}
-                outcome["originalFile"] = self.content(path)
+                before = self.content(path)
+                outcome |= {"originalFile": before, "structuredPatch": _hunks(before, step.applied_to(before))}
                 self._result(call, f"The file {self.absolute(path)} has been updated.", outcome)
             case Run(command, exit_code=0):
                 self._result(self._call("Bash", command=command), step.output, {"stdout": step.output, "stderr": ""})
@@ -84,3 +85,13 @@ class ClaudeCode(Writer):
         place = {"cwd": self.cwd, "gitBranch": BRANCH, "version": "2.1.120", "timestamp": self.stamp}
         own = {"type": role, "uuid": self.last, "message": {"role": role, **message}}
         append(self.path, {"parentUuid": parent, **self.owner, **place, **own, **fields})
+
+
+def _hunks(before: str, after: str) -> list[Json]:
+    hunks: list[Json] = []
+    for line in unified_diff(before, after):
+        if header := re.match(r"@@ -(\d+)", line):
+            hunks.append({"oldStart": int(header[1]), "lines": []})
+        else:
+            hunks[-1]["lines"].append(line.removesuffix("\n"))
+    return hunks

@@ -10,7 +10,6 @@ class CopilotChat(Writer):
     def begin(self) -> None:
         self.storage = self.home / FOLDER / "workspaceStorage" / self.new_id().hex
         self.requests: list[Json] = []
-        self.baselines: dict[str, Json] = {}
         self.header = {"version": 3, "sessionId": self.id, "creationDate": self.millis}
         save(self.storage / "workspace.json", {"folder": self.project.as_uri()})
 
@@ -51,9 +50,6 @@ class CopilotChat(Writer):
         span = {"startLineNumber": start, "startColumn": 1, "endLineNumber": end, "endColumn": 1}
         edits = [[{"text": step.new, "range": span}]]
         self._show({"kind": "textEditGroup", "uri": editor_uri(file), "edits": edits, "done": True})
-        self.baselines.setdefault(f"{file.as_uri()}::{self.requests[-1]['requestId']}", {"content": before})
-        state = {"version": 2, "timeline": {"fileBaselines": list(self.baselines.items())}}
-        save(self.storage / "chatEditingSessions" / self.id / "state.json", state)
 
     def _call(self, name: str, arguments: Json, output: str, shown: Json) -> None:
         self._show({"kind": "toolInvocationSerialized", "toolCallId": str(self.new_id()), **shown})
