@@ -1,0 +1,158 @@
+"""Blames a file, as it is today or as it was at a message, and lists its edits across sessions."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from chronicle import paths
+from chronicle.errors import InvalidError, NotFoundError
+from chronicle.ingest.places import place_at, project_holding
+from chronicle.store import authorship, projects
+from chronicle.store.activity import visit
+from chronicle.store.archive import Archive
+from chronicle.timetravel.answers import Revision
+from chronicle.timetravel.blame.attribution import Attribution
+from chronicle.timetravel.blame.matching import lines_of, pair
+from chronicle.timetravel.blame.origins import Origin, origin_of
+from chronicle.timetravel.blame.renames import lineage
+from chronicle.timetravel.contents import LARGEST_TEXT
+from chronicle.timetravel.files import file_at
+from chronicle.timetravel.steps import steps_of
+
+
+class BlamedLine(msgspec.Struct, gc=False):
+    line: int
+    text: str
+    origin: int | None
+    """An index into `origins`. Null: no recorded edit wrote the line."""
+
+
+class Blame(msgspec.Struct):
+    path: str
+    lines: list[BlamedLine]
+    origins: list[Origin]
+
+
+class PastEdit(msgspec.Struct):
+    origin: Origin
+    action: Literal["create", "edit", "move", "delete"]
+    moved_from: str | None
+    added: int
+    removed: int
+
+
+def blame_today(archive: Archive, file: Path, first: int = 1, last: int | None = None) -> Blame:
+    """A file on this disk, from line `first` to line `last`, or to its end."""
+    text = _read(file)
+    if first > max(count := len(lines_of(text)), last is None):
+        raise InvalidError(f"{file} has no line {first}. Its last is {count}.")
+    project, path = _locate(archive, file)
+    return _blame(archive, path, text, lineage(archive, project, path, text), slice(first - 1, last))
+
+
+def blame_at(archive: Archive, session: int, path: str, seq: int) -> Blame:
+    """A file as it was at a message. It has no lines where it had no text to show."""
+    file, at = file_at(archive, session, path, seq), visit(archive, session)
+    if not file.content:
+        return Blame(file.path, [], [])
+    # A subagent's edits can hold from a message that is older than they are.
+    times = [step.ts for step in steps_of(archive, session) if step.seq <= seq]
+    now = max(filter(None, [*times, authorship.time_at(archive, session, seq), at.started_at]), default="")
+    revisions = [
+        each
+        for each in lineage(archive, at.project, file.path, file.content, file.commit)
+        if (each.seq <= seq if each.session == session else (each.ts or "") <= now)
+    ]
+    return _blame(archive, file.path, file.content, revisions, slice(None))
+
+
+def past_edits(archive: Archive, session: int, path: str) -> list[PastEdit]:
+    """The edits of one of a session's files, by any session of its project, the latest first."""
+    at = visit(archive, session)
+    file = file_at(archive, session, path, None)
+    return [_past_edit(archive, each) for each in lineage(archive, at.project, file.path, file.content or "")[::-1]]
+
+
+def _read(file: Path) -> str:
+    try:
+        if not file.is_file():
+            raise NotFoundError(f"There is no file {file}.")
+        if file.stat().st_size > LARGEST_TEXT:
+            raise InvalidError(f"{file} is too large. Blame takes up to {LARGEST_TEXT >> 20} MB.")
+        data = file.read_bytes()
+    except OSError as error:
+        raise InvalidError(f"Can't read {file}: {error.strerror}.") from error
+    if b"\0" in data:
+        raise InvalidError(f"{file} is a binary file, and has no lines.")
+    return _text(data)
+
+
+def _locate(archive: Archive, file: Path) -> tuple[int, str]:
+    """The file's project, and its path there. In a linked worktree, that is its path in the main folder."""
+    file = file.resolve()
+    project = project_holding(archive, file.parent)
+    root = projects.project(archive, project).path if project else None
+    place = paths.join(place_at(paths.normalize(str(file.parent))).folder, file.name)
+    if not (project and root and (path := paths.relative(place, root))):
+        raise NotFoundError(
+            f"No session in the archive worked in the folder of {file}. "
+            "Run `chronicle import --all`, or associate the project if it has moved."
+        )
+    return project, path
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="replace")
+
+
+def _is_deletion(revision: Revision) -> bool:
+    return revision.after is None and revision.fidelity != "unknown"
+
+
+def _blame(archive: Archive, path: str, text: str, revisions: Sequence[Revision], wanted: slice) -> Blame:
+    authors = _authors(revisions, text)[wanted]
+    order = {author: index for index, author in enumerate(dict.fromkeys(a for a in authors if a is not None))}
+    lines = [
+        BlamedLine(number, line, None if author is None else order[author])
+        for (number, line), author in zip([*enumerate(lines_of(text), 1)][wanted], authors, strict=True)
+    ]
+    return Blame(path, lines, [origin_of(archive, revisions[author]) for author in order])
+
+
+def _authors(revisions: Sequence[Revision], text: str) -> list[int | None]:
+    """For each line, the index of the revision that wrote it."""
+    attribution: Attribution[int] = Attribution()
+    for index, revision in enumerate(revisions):
+        before = None if revision.before is None else _text(revision.before)
+        if revision.created and not (index and _takes_over(revisions[index - 1], revision)):
+            before = ""
+        if (
+            revision.after is not None
+            and revision.after != revision.before
+            and (before is not None or not revision.old)
+        ):
+            attribution.edit(index, before, _text(revision.after))
+            continue
+        if revision.new:
+            attribution.excerpt(index, revision.old or "", revision.new)
+        if (whole := revision.after or revision.before) is not None:
+            attribution.authors(_text(whole))
+    return attribution.authors(text)
+
+
+def _takes_over(previous: Revision, creation: Revision) -> bool:
+    """Some tools rewrite or rename a file by deleting it and writing it anew, which repeats most of its lines."""
+    return previous.path != creation.path or (_is_deletion(previous) and previous.session == creation.session)
+
+
+def _past_edit(archive: Archive, revision: Revision) -> PastEdit:
+    if revision.fidelity == "unknown" or (revision.before is None and not revision.created):
+        old, new = lines_of(revision.old or ""), lines_of(revision.new or "")
+    else:
+        old, new = lines_of(_text(revision.before or b"")), lines_of(_text(revision.after or b""))
+    kept = len(pair(old, new))
+    changed: Literal["create", "edit", "delete"] = "create" if revision.created else "edit"
+    action = "move" if revision.moved_from else "delete" if _is_deletion(revision) else changed
+    return PastEdit(origin_of(archive, revision), action, revision.moved_from, len(new) - kept, len(old) - kept)

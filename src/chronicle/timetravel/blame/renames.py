@@ -1,0 +1,140 @@
+"""Extends a file's history through the renames that no log records, such as `git mv`."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+
+from chronicle.git import Repository
+from chronicle.model.edits import Edit, Patch, Ranges, Replace
+from chronicle.model.time import from_epoch
+from chronicle.store import authorship
+from chronicle.store.activity import Visit, visit
+from chronicle.store.archive import Archive
+from chronicle.store.authorship import EditedPath
+from chronicle.store.events import blob
+from chronicle.timetravel.answers import Revision
+from chronicle.timetravel.blame.matching import is_telling, lines_of, pair
+from chronicle.timetravel.folders import Locator, repository_of
+from chronicle.timetravel.history import file_history
+from chronicle.timetravel.texts import decoded
+
+ALIKE = 0.5
+"""The share of two files that must be the same for one to be the other renamed. It is Git's own."""
+EDITS_SAMPLED = 3
+MOST_CANDIDATES = 5
+
+
+def lineage(archive: Archive, project: int, path: str, text: str, commit: str | None = None) -> list[Revision]:
+    """The recorded edits of the file that holds `text`, under all its names, the oldest first.
+
+    Git's history is followed back from `commit`, or else from HEAD.
+    """
+    edited = authorship.edited_paths(archive, project)
+    visits = {pk: visit(archive, pk) for pk in {each.session for each in edited}}
+    revisions = file_history(archive, project, path)
+    if not visits:
+        return revisions
+    first = min(visits.values(), key=lambda each: each.started_at or "")
+    for name, until in _committed_renames(first, path, commit):
+        earlier = [each for each in file_history(archive, project, name) if (each.ts or "") < until]
+        revisions = _joined(earlier, revisions)
+    vanished = _vanished(edited, visits)
+    while vanished and not (revisions and revisions[0].created):
+        for name in [path, *(each.path for each in revisions)]:
+            vanished.pop(name, None)
+        oldest = next(filter(None, (each.before or each.after for each in revisions)), None)
+        earlier = _likest(archive, project, vanished, lines_of(decoded(oldest) if oldest else text), revisions)
+        if not earlier:
+            break
+        vanished.pop(earlier[-1].path, None)
+        revisions = _joined(earlier, revisions)
+    return revisions
+
+
+def _joined(earlier: list[Revision], later: list[Revision]) -> list[Revision]:
+    known = {(each.session, each.key, each.path) for each in later}
+    return [each for each in earlier if (each.session, each.key, each.path) not in known] + later
+
+
+def _committed_renames(first: Visit, path: str, commit: str | None) -> Iterator[tuple[str, str]]:
+    """Each earlier name since the project's first session, with the time until which the file had it."""
+    repository, folder = repository_of(first._replace(worktree=None))
+    tip = repository and repository.resolve(commit or "HEAD")
+    name = folder + path
+    while repository and tip and (found := _rename(repository, tip, name, first.started_at)):
+        name, tip, committed = found
+        if name.startswith(folder):
+            yield name.removeprefix(folder), from_epoch(committed + 1)
+
+
+@lru_cache(maxsize=256)
+def _rename(repository: Repository, tip: str, path: str, since: str | None) -> tuple[str, str, int] | None:
+    """If the commit that added a file renamed it: the old name, the commit before, and the time."""
+    commits = repository.commits([tip], *([f"--since={since}"] if since else []), "--no-merges", "--", path)
+    ids = "".join(f"{commit.id}\n" for commit in commits).encode()
+    added = repository.run("diff-tree", "--stdin", "-r", "-s", "--diff-filter=A", "--", path, stdin=ids).split()
+    commit = next((commit for commit in commits if commit.id.encode() in added), None)
+    if commit is None:
+        return None
+    listing = repository.run(
+        "diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", f"{commit.id}^", commit.id
+    )
+    fields = listing.decode(errors="replace").split("\0")
+    old = dict(zip(fields[2::3], fields[1::3], strict=True)).get(path)
+    before = repository.run("rev-parse", f"{commit.id}^").decode().strip()
+    return (old, before, commit.committed) if old else None
+
+
+def _vanished(edited: list[EditedPath], visits: dict[int, Visit]) -> dict[str, list[EditedPath]]:
+    """The edited files that the project's folder no longer has. Git may never have seen them."""
+    logged = defaultdict(list)
+    for each in edited:
+        logged[each.session].append(each.path)
+    locators = {pk: Locator(visits[pk], visits[pk], paths) for pk, paths in logged.items()}
+    places = defaultdict(list)
+    for each in edited:
+        places[locators[each.session](each.path)].append(each)
+    folder = next(iter(visits.values())).project_path
+    if not (folder and os.path.isdir(folder)):
+        return {}
+    return {name: found for name, found in places.items() if name and not os.path.lexists(os.path.join(folder, name))}
+
+
+def _likest(
+    archive: Archive, project: int, vanished: dict[str, list[EditedPath]], lines: list[str], later: list[Revision]
+) -> list[Revision]:
+    """The history of the vanished file that ended most like these lines, before the `later` edits began."""
+    # Rebuilding a history is dear, so the logged text of each file's last edits narrows the field first.
+    wanted = {line.strip() for line in lines}
+    clues = {name: [*wanted.intersection(_sample(archive, found))] for name, found in vanished.items()}
+    likely = sorted((name for name in clues if is_telling(clues[name])), key=lambda name: len(clues[name]))
+    best, history = ALIKE, []
+    for name in likely[-MOST_CANDIDATES:]:
+        candidate = file_history(archive, project, name)
+        if not candidate or (later and (candidate[-1].ts or "") > (later[0].ts or "~")):
+            continue
+        last = lines_of(decoded(candidate[-1].after or candidate[-1].before or b""))
+        shared = sum(len(lines[n]) for n in pair(last, lines))
+        if (likeness := shared / max(sum(map(len, last)), sum(map(len, lines)), 1)) >= best:
+            best, history = likeness, candidate
+    return history
+
+
+def _sample(archive: Archive, places: list[EditedPath]) -> Iterator[str]:
+    for place in places[-EDITS_SAMPLED:]:
+        for edit in authorship.latest_edits(archive, place, EDITS_SAMPLED):
+            yield from map(str.strip, lines_of(_logged_text(archive, edit)))
+
+
+def _logged_text(archive: Archive, edit: Edit) -> str:
+    if content := edit.after or edit.before:
+        return decoded(blob(archive, content.hash) or b"")
+    match edit.change:
+        case Replace(new=new):
+            return new
+        case Patch(hunks=hunks):
+            return "".join(line[1:] for hunk in hunks for line in hunk.lines)
+        case Ranges(batches=batches):
+            return "\n".join(span.text for batch in batches for span in batch)
+    return ""
