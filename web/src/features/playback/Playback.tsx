@@ -5,6 +5,8 @@ import { useTranslation } from "react-i18next";
 import { usePreference } from "../../app/preference";
 import { Button } from "../../ui/Button";
 import { EmptyState } from "../../ui/States";
+import { useCodePane } from "../code/pane/useCodePane";
+import { WithCode } from "../code/pane/WithCode";
 import { Folds, FoldsContext, SessionContext } from "./context";
 import type { Entries, Entry } from "./entries";
 import { useFind } from "./find/useFind";
@@ -20,11 +22,19 @@ import styles from "./Playback.module.css";
 import type { Session } from "./queries";
 import { type Selection, useSelection } from "./selection";
 
+/** In a narrower window, the code pane takes the room of the prompts, until the reader asks for both. */
+const ROOM_FOR_BOTH = 1700;
+
 export function Playback({ id, session, entries }: { id: string; session: Session; entries: Entries }) {
   const { t } = useTranslation("playback");
   const listRef = useRef<HTMLElement>(null);
   const [folds] = useState(() => new Folds());
-  const [promptList, setPromptList] = usePreference<"shown" | "hidden">("prompts", "shown");
+  const code = useCodePane(entries);
+  const crowded = code.shown && window.innerWidth < ROOM_FOR_BOTH;
+  const [promptList, setPromptList] = usePreference<"shown" | "hidden">(
+    crowded ? "promptsBesideCode" : "prompts",
+    crowded ? "hidden" : "shown",
+  );
   const [inView, setInView] = useState({ first: 0, last: 0 });
   const view = useRows(entries);
   const { rows } = view;
@@ -65,6 +75,11 @@ export function Playback({ id, session, entries }: { id: string; session: Sessio
   useMessageKeys({ id, entries, rows, selectedRow, position, listRef, selectRow, goTo });
   useEffect(() => listRef.current?.focus({ preventScroll: true }), []);
 
+  // A summary of calls stands for all of them, so its code is that after the last.
+  const moment =
+    selectedRow && selectedRow.kind !== "entry" && selection?.group ? selectedRow.entries.at(-1) : selected;
+  const goToKey = (key: string) => select({ key, scroll: "top", reveal: true });
+
   const shared = useMemo(() => ({ id, cwd: session.cwd }), [id, session.cwd]);
   return (
     <SessionContext value={shared}>
@@ -74,6 +89,7 @@ export function Playback({ id, session, entries }: { id: string; session: Sessio
           find={find}
           promptsShown={promptList === "shown"}
           onTogglePrompts={() => setPromptList(promptList === "shown" ? "hidden" : "shown")}
+          code={code}
           onLeaveFind={() => listRef.current?.focus()}
         />
         {selection && !selected && (
@@ -81,31 +97,46 @@ export function Playback({ id, session, entries }: { id: string; session: Sessio
             {t("noSuchMessage")}
           </p>
         )}
-        <div className={styles.panes}>
-          {promptList === "shown" && entries.prompts.length > 0 && (
-            <PromptList prompts={entries.prompts} position={position} onChoose={goTo} />
-          )}
-          <div className={styles.messages}>
-            {rows.length === 0 && (
-              <EmptyState icon={ListFilter} title={t("filter.nothing")}>
-                <Button onClick={view.clearFilters}>{t("filter.clear")}</Button>
-              </EmptyState>
+        <WithCode
+          shown={code.shown}
+          id={id}
+          seq={(moment ?? entries.all.at(-1))?.seq ?? 0}
+          atEnd={!moment}
+          onSelect={goToKey}
+        >
+          <div className={styles.panes}>
+            {promptList === "shown" && entries.prompts.length > 0 && (
+              <PromptList prompts={entries.prompts} position={position} onChoose={goTo} />
             )}
-            <MessageList
-              ref={listRef}
-              rows={rows}
-              selection={selection}
-              selectedRow={selectedRow}
-              held={held}
-              onScrollAway={() => setScrolledFrom(selection)}
-              find={find}
-              onSelect={(row) => selectRow(row, "stay")}
-              onToggleGroup={view.toggleGroup}
-              onView={setInView}
-            />
+            <div className={styles.messages}>
+              {rows.length === 0 && (
+                <EmptyState icon={ListFilter} title={t("filter.nothing")}>
+                  <Button onClick={view.clearFilters}>{t("filter.clear")}</Button>
+                </EmptyState>
+              )}
+              <MessageList
+                ref={listRef}
+                rows={rows}
+                selection={selection}
+                selectedRow={selectedRow}
+                held={held}
+                onScrollAway={() => setScrolledFrom(selection)}
+                find={find}
+                onSelect={(row) => selectRow(row, "stay")}
+                onToggleGroup={view.toggleGroup}
+                onView={setInView}
+              />
+            </div>
           </div>
-        </div>
-        <Timeline entries={entries} matches={find.entries} inView={inView} position={position} onScrub={scrub} />
+        </WithCode>
+        <Timeline
+          entries={entries}
+          matches={find.entries}
+          inView={inView}
+          position={position}
+          onScrub={scrub}
+          onChoose={goTo}
+        />
       </FoldsContext>
     </SessionContext>
   );

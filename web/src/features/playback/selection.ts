@@ -3,7 +3,7 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { useLocation, useNavigate, useNavigationType } from "react-router";
 
 /** Browsers limit how often the history may change, and a held key or a scrub would pass that. */
-const URL_DELAY = 150;
+export const URL_DELAY = 150;
 const OWN_CHANGE = "selection";
 
 export interface Selection {
@@ -21,25 +21,38 @@ function linked(search: string): Selection | undefined {
   return key === null ? undefined : { key, scroll: "top", reveal: true };
 }
 
-export function useSelection() {
+/** Calls `arrive`, while rendering, when a link or the browser's history has changed the URL. */
+export function useArrival(arrive: (search: string) => void) {
   const location = useLocation();
-  const navigate = useNavigate();
   const isOwnChange = useNavigationType() === "REPLACE" && location.state === OWN_CHANGE;
-  const [selection, select] = useState(() => linked(location.search));
-
   const [followed, setFollowed] = useState(location);
   if (followed !== location) {
     setFollowed(location);
-    if (!isOwnChange) select(linked(location.search));
+    if (!isOwnChange) arrive(location.search);
   }
+}
 
-  const writeUrl = useEffectEvent((key: string) => {
-    const query = new URLSearchParams(location.search);
+/** A parameter of the URL that follows the page's state. Writing it is no arrival. */
+export function useParameter(name: string) {
+  const { pathname, search } = useLocation();
+  const navigate = useNavigate();
+  function write(value: string | undefined) {
+    const query = new URLSearchParams(window.location.search);
     // The reader may have left for a page whose code is still loading.
-    if (query.get("at") === key || window.location.pathname !== location.pathname) return;
-    query.set("at", key);
+    if ((query.get(name) ?? undefined) === value || window.location.pathname !== pathname) return;
+    if (value === undefined) query.delete(name);
+    else query.set(name, value);
     navigate({ search: `?${query}` }, { replace: true, state: OWN_CHANGE });
-  });
+  }
+  return [new URLSearchParams(search).get(name) || undefined, write] as const;
+}
+
+export function useSelection() {
+  const { search } = useLocation();
+  const [selection, select] = useState(() => linked(search));
+  useArrival((search) => select(linked(search)));
+
+  const writeUrl = useEffectEvent(useParameter("at")[1]);
   useEffect(() => {
     const timer = selection && setTimeout(() => writeUrl(selection.key), URL_DELAY);
     return () => clearTimeout(timer);

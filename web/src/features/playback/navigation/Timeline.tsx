@@ -3,6 +3,7 @@ import { useQuery } from "@tanstack/react-query";
 import { memo, use, useMemo } from "react";
 import { useTranslation } from "react-i18next";
 import { formatDateTime, formatNumber } from "../../../ui/format";
+import { CommitCount, CommitMarks } from "../../code/pane/CommitMarks";
 import { SessionContext } from "../context";
 import type { Entries, Entry } from "../entries";
 import { cardsQuery } from "../queries";
@@ -30,9 +31,10 @@ interface TimelineProps {
   inView: { first: number; last: number };
   position: number;
   onScrub: (index: number) => void;
+  onChoose: (entry: Entry) => void;
 }
 
-export function Timeline({ entries, matches, inView, position, onScrub }: TimelineProps) {
+export function Timeline({ entries, matches, inView, position, onScrub, onChoose }: TimelineProps) {
   const { t } = useTranslation("playback");
   const { all, prompts } = entries;
   const last = Math.max(all.length - 1, 1);
@@ -74,11 +76,13 @@ export function Timeline({ entries, matches, inView, position, onScrub }: Timeli
           value={position}
           onChange={(event) => onScrub(event.target.valueAsNumber)}
         />
+        <CommitMarks id={id} entries={entries} onChoose={onChoose} />
       </div>
       <div className={styles.legend}>
         <span className={styles.prompts}>{t("timeline.prompts", { count: prompts.length })}</span>
         <span className={styles.edits}>{t("timeline.edits", { count: edits.length })}</span>
         <span className={styles.errors}>{t("timeline.errors", { count: errors.length })}</span>
+        <CommitCount id={id} />
         <div className={styles.place}>
           {time && <time dateTime={time}>{formatDateTime(time)}</time>}
           {place}

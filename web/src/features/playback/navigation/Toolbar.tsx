@@ -1,8 +1,17 @@
-import { ChevronsDownUp, ChevronsUpDown, ListFilter, Square, SquareCheck, TableOfContents } from "lucide-react";
+import {
+  ChevronsDownUp,
+  ChevronsUpDown,
+  ListFilter,
+  PanelRight,
+  Square,
+  SquareCheck,
+  TableOfContents,
+} from "lucide-react";
 import { useTranslation } from "react-i18next";
 import { Button, IconButton } from "../../../ui/Button";
 import { useHotkey } from "../../../ui/hotkeys";
 import { Menu, MenuItem } from "../../../ui/Menu";
+import { Tooltip } from "../../../ui/Tooltip";
 import { FindBox } from "../find/FindBox";
 import type { Find } from "../find/useFind";
 import { FILTERS } from "../list/rows";
@@ -14,6 +23,7 @@ interface ToolbarProps {
   find: Find;
   promptsShown: boolean;
   onTogglePrompts: () => void;
+  code: { shown: boolean; toggle: () => void };
   onLeaveFind: () => void;
 }
 
@@ -46,10 +56,11 @@ function FilterMenu({ view }: { view: Rows }) {
   );
 }
 
-export function Toolbar({ view, find, promptsShown, onTogglePrompts, onLeaveFind }: ToolbarProps) {
+export function Toolbar({ view, find, promptsShown, onTogglePrompts, code, onLeaveFind }: ToolbarProps) {
   const { t } = useTranslation("playback");
   const grouping = view.grouped ? t("ungroupCalls") : t("groupCalls");
   useHotkey("Shift+O", grouping, view.toggleGrouping, { group: t("playback") });
+  useHotkey("v", t("code:toggle"), code.toggle, { group: t("code:code") });
   return (
     <div className={styles.toolbar}>
       <IconButton
@@ -81,6 +92,11 @@ export function Toolbar({ view, find, promptsShown, onTogglePrompts, onLeaveFind
       </fieldset>
       <FilterMenu view={view} />
       <FindBox find={find} onLeave={onLeaveFind} />
+      <Tooltip label={t("code:toggle")} keys="v">
+        <Button variant="ghost" icon={PanelRight} aria-pressed={code.shown} onClick={code.toggle}>
+          {t("code:code")}
+        </Button>
+      </Tooltip>
     </div>
   );
 }

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { memo } from "react";
+import "../../../styles/syntax.css";
 import styles from "./Code.module.css";
 
 /** Some grammars take quadratic time on minified code. */

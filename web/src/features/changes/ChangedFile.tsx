@@ -1,0 +1,73 @@
+/** One file of Changes. Its content is fetched when it comes near the screen. */
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { ArrowUpRight, ChevronDown, ChevronRight } from "lucide-react";
+import { useCallback, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { useNavigate } from "react-router";
+import { IconButton } from "../../ui/Button";
+import { ErrorState } from "../../ui/States";
+import { FidelityBadge, FilePath, LineCounts, StatusMark } from "../code/FileFacts";
+import { FileView } from "../code/FileView";
+import { comparisonQuery, type Diff, START, stepsQuery } from "../code/queries";
+import { codeUrl } from "../code/urls";
+import styles from "./Changes.module.css";
+
+const LINE_HEIGHT = 20;
+
+interface ChangedFileProps {
+  id: string;
+  end: number;
+  diff: Diff;
+}
+
+function Body({ id, end, diff }: ChangedFileProps) {
+  const [near, setNear] = useState(false);
+  const watch = useCallback((element: HTMLElement | null) => {
+    if (!element) return;
+    const root = element.closest(`.${styles.list}`);
+    const notice = (seen: IntersectionObserverEntry[]) => seen.some((each) => each.isIntersecting) && setNear(true);
+    const observer = new IntersectionObserver(notice, { root, rootMargin: "100%" });
+    observer.observe(element);
+    return () => observer.disconnect();
+  }, []);
+  const start = { path: diff.moved_from ?? diff.path, seq: START };
+  const { data, error, refetch } = useQuery({
+    ...comparisonQuery(id, { path: diff.path, seq: end }, () => start, "whole"),
+    enabled: near,
+    placeholderData: keepPreviousData,
+  });
+  if (error) return <ErrorState error={error} onRetry={refetch} />;
+  if (data) return <FileView file={data.file} base={data.base} changesOnly />;
+  const lines = diff.hunks.reduce((sum, hunk) => sum + hunk.lines.length + 1, 1);
+  return <div ref={watch} aria-busy style={{ height: lines * LINE_HEIGHT }} />;
+}
+
+export function ChangedFile({ id, end, diff }: ChangedFileProps) {
+  const { t } = useTranslation("code");
+  const navigate = useNavigate();
+  const onlyMoved = Boolean(diff.moved_from) && diff.hunks.length === 0;
+  const [open, setOpen] = useState(diff.status !== "deleted" && !onlyMoved);
+  const last = useQuery(stepsQuery(id)).data?.findLast((step) => step.path === diff.path);
+  const Chevron = open ? ChevronDown : ChevronRight;
+  return (
+    <article aria-label={diff.path} className={styles.file}>
+      <header>
+        <button type="button" aria-expanded={open} className={styles.fold} onClick={() => setOpen(!open)}>
+          <Chevron size={14} />
+          <StatusMark status={diff.status} />
+          <FilePath path={diff.path} movedFrom={diff.moved_from} />
+          <LineCounts of={[diff]} />
+        </button>
+        <FidelityBadge {...diff} />
+        {last && (
+          <IconButton
+            icon={ArrowUpRight}
+            label={t("openInPlayback")}
+            onClick={() => navigate(codeUrl(id, last.key, last.path))}
+          />
+        )}
+      </header>
+      {open && <Body id={id} end={end} diff={diff} />}
+    </article>
+  );
+}

@@ -1,0 +1,75 @@
+/** The whole diff of a session, from its start to its last message. */
+import { useQuery } from "@tanstack/react-query";
+import { ClipboardCopy, FileCheck } from "lucide-react";
+import { useEffect, useMemo, useRef } from "react";
+import { useTranslation } from "react-i18next";
+import { Button } from "../../ui/Button";
+import { useHotkey } from "../../ui/hotkeys";
+import { EmptyState, ErrorState, Loading } from "../../ui/States";
+import { LineCounts } from "../code/FileFacts";
+import { type Diff, diffQuery, fetchPatch } from "../code/queries";
+import { FileTree } from "../code/tree/FileTree";
+import { rowsOf, treeOf } from "../code/tree/rows";
+import { copy } from "../playback/clipboard";
+import type { Session } from "../playback/queries";
+import { useParameter } from "../playback/selection";
+import { ChangedFile } from "./ChangedFile";
+import styles from "./Changes.module.css";
+
+const NO_OTHER_FILES: string[] = [];
+
+/** As the tree lists them: folders first. */
+function inTreeOrder(diffs: Diff[]) {
+  const order = rowsOf(treeOf([], diffs), () => true).map((row) => row.path);
+  const byPath = new Map(diffs.map((diff) => [diff.path, diff]));
+  return order.flatMap((path) => byPath.get(path) ?? []);
+}
+
+function ChangedFiles({ id, end, diffs }: { id: string; end: number; diffs: Diff[] }) {
+  const { t } = useTranslation("code");
+  const list = useRef<HTMLDivElement>(null);
+  const [current, setCurrent] = useParameter("file");
+  const files = useMemo(() => inTreeOrder(diffs), [diffs]);
+  const index = files.findIndex((diff) => diff.path === current);
+  useEffect(() => list.current?.children[index]?.scrollIntoView(), [index]);
+
+  function choose(to: number) {
+    list.current?.children[to]?.scrollIntoView();
+    setCurrent(files[to]?.path ?? current);
+  }
+  useHotkey("j", t("changes.next"), () => choose(index + 1), { group: t("changes.label") });
+  useHotkey("k", t("changes.previous"), () => choose(index - 1), { group: t("changes.label") });
+  return (
+    <div className={styles.changes}>
+      <FileTree
+        paths={NO_OTHER_FILES}
+        changed={diffs}
+        current={current}
+        onChoose={(path) => choose(files.findIndex((diff) => diff.path === path))}
+      />
+      <div className={styles.main}>
+        <div className={styles.summary}>
+          <h2>{t("changes.files", { count: diffs.length })}</h2>
+          <LineCounts of={diffs} />
+          <Button variant="ghost" icon={ClipboardCopy} onClick={() => copy(fetchPatch(id))}>
+            {t("changes.copy")}
+          </Button>
+        </div>
+        <div ref={list} className={styles.list}>
+          {files.map((diff) => (
+            <ChangedFile key={diff.path} id={id} end={end} diff={diff} />
+          ))}
+        </div>
+      </div>
+    </div>
+  );
+}
+
+export default function Changes({ id, session }: { id: string; session: Session }) {
+  const { t } = useTranslation("code");
+  const { data: diffs, error, refetch } = useQuery(diffQuery(id));
+  if (!diffs) return error ? <ErrorState error={error} onRetry={refetch} /> : <Loading />;
+  if (diffs.length === 0)
+    return <EmptyState icon={FileCheck} title={t("changes.none")} description={t("changes.noneHint")} />;
+  return <ChangedFiles id={id} end={session.message_count - 1} diffs={diffs} />;
+}

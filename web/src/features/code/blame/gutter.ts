@@ -1,0 +1,68 @@
+/** The editor's side of blame: a stripe on each line, and room for a label where the origin changes. */
+import { type EditorView, GutterMarker, gutter, ViewPlugin } from "@codemirror/view";
+import type { Blame, Origin } from "../queries";
+import styles from "./Blame.module.css";
+
+/** An element in the gutter, for React to draw a label into. */
+export interface Slot {
+  key: number;
+  element: HTMLElement;
+  origin: Origin | undefined;
+}
+
+export interface Slots {
+  add(slot: Slot): void;
+  remove(element: Node): void;
+}
+
+let slotsMade = 0;
+
+class Stripe extends GutterMarker {
+  constructor(override readonly elementClass: string) {
+    super();
+  }
+}
+
+class Label extends Stripe {
+  constructor(
+    stripe: string,
+    private readonly origin: Origin | undefined,
+    private readonly slots: Slots,
+  ) {
+    super(`${stripe} ${styles.first}`);
+  }
+
+  override toDOM() {
+    const element = document.createElement("div");
+    this.slots.add({ key: slotsMade++, element, origin: this.origin });
+    return element;
+  }
+
+  override destroy(element: Node) {
+    this.slots.remove(element);
+  }
+}
+
+/** The editor hides all its gutters from screen readers, and this one holds links. */
+const exposed = ViewPlugin.define((view: EditorView) => {
+  view.requestMeasure({
+    read: () => view.dom.querySelector(".cm-gutters"),
+    write: (gutters) => {
+      gutters?.removeAttribute("aria-hidden");
+      gutters?.querySelector(".cm-lineNumbers")?.setAttribute("aria-hidden", "true");
+    },
+  });
+  return {};
+});
+
+/** Without `blame` it is blank, and keeps its room so that the code does not jump. */
+export function blameGutter(sessionId: string, blame: Blame | undefined, slots: Slots) {
+  const markers = (blame?.lines ?? []).map((line, index, lines) => {
+    const origin = line.origin === null ? undefined : blame?.origins[line.origin];
+    const stripe = (origin && (origin.session_id === sessionId ? styles.here : styles.elsewhere)) ?? "";
+    return lines[index - 1]?.origin === line.origin ? new Stripe(stripe) : new Label(stripe, origin, slots);
+  });
+  const lineMarker = (view: EditorView, { from }: { from: number }) =>
+    markers[view.state.doc.lineAt(from).number - 1] ?? null;
+  return [gutter({ class: styles.gutter, lineMarker }), exposed];
+}

@@ -1,0 +1,56 @@
+/** The gutter that names the prompt behind each line, and links to the message that wrote it. */
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useMemo, useState } from "react";
+import { createPortal } from "react-dom";
+import { useTranslation } from "react-i18next";
+import { Link } from "react-router";
+import { formatDateTime } from "../../../ui/format";
+import { SourceIcon, SourceName } from "../../../ui/SourceIcon";
+import { Tooltip } from "../../../ui/Tooltip";
+import { blameQuery, type FileState, type Origin, type Place } from "../queries";
+import { originUrl } from "../urls";
+import styles from "./Blame.module.css";
+import { blameGutter, type Slot } from "./gutter";
+
+function OriginLabel({ origin }: { origin: Origin | undefined }) {
+  const { t } = useTranslation("code");
+  if (!origin) return <span className={styles.label}>{t("blame.nobody")}</span>;
+  const details = (
+    <span className={styles.details}>
+      <span>{origin.prompt?.text ?? t("noPrompt")}</span>
+      <small>
+        <SourceName source={origin.source} /> · {origin.session_title}
+        {origin.ts && ` · ${formatDateTime(origin.ts)}`}
+      </small>
+    </span>
+  );
+  return (
+    <Tooltip label={details}>
+      <Link to={originUrl(origin)} className={styles.label}>
+        <SourceIcon source={origin.source} size={12} />
+        <span className="truncate">{origin.prompt?.text ?? origin.session_title}</span>
+      </Link>
+    </Tooltip>
+  );
+}
+
+/** `gutter` is for the editor, and `labels` are drawn into it from wherever they are rendered. */
+export function useBlameGutter(id: string, shown: { place: Place; file: FileState } | undefined) {
+  const content = shown?.file.content;
+  const { data, error } = useQuery({
+    ...blameQuery(id, shown?.place ?? { path: "", seq: 0 }, content ?? ""),
+    enabled: Boolean(content),
+    placeholderData: keepPreviousData,
+  });
+  // The last answer stays while the next is on its way, but only on the very text that it was for.
+  const blame = data && data.content === content && data.path === shown?.file.path ? data : undefined;
+  const [slots, setSlots] = useState<Slot[]>([]);
+  const wanted = shown !== undefined;
+  const gutter = useMemo(() => {
+    const add = (slot: Slot) => setSlots((all) => [...all, slot]);
+    const remove = (element: Node) => setSlots((all) => all.filter((slot) => slot.element !== element));
+    return wanted ? blameGutter(id, blame, { add, remove }) : undefined;
+  }, [id, wanted, blame]);
+  const labels = slots.map(({ key, element, origin }) => createPortal(<OriginLabel origin={origin} />, element, key));
+  return { gutter, labels, error };
+}

@@ -1,0 +1,142 @@
+/** The project as it was at the selected message. */
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { FileCode, FolderTree, History, Pin, UserRoundSearch } from "lucide-react";
+import { useMemo, useState } from "react";
+import { useTranslation } from "react-i18next";
+import { usePreference } from "../../../app/preference";
+import { IconButton } from "../../../ui/Button";
+import { useHotkey } from "../../../ui/hotkeys";
+import { EmptyState, ErrorState, Loading } from "../../../ui/States";
+import { useDebounced } from "../../../ui/useDebounced";
+import { FileHistory } from "../blame/FileHistory";
+import { FilePath } from "../FileFacts";
+import { type ChangedFile, type Step, stepsQuery, treeQuery } from "../queries";
+import { FileTree } from "../tree/FileTree";
+import styles from "./CodePane.module.css";
+import { COMPARISONS, type Comparison, OpenFile } from "./OpenFile";
+import { useFollowedFile } from "./useFollowedFile";
+
+/** The list of all files may be long and seldom changes, so it is asked for only when the reader rests. */
+const REST = 250;
+const NO_STEPS: Step[] = [];
+
+export interface CodePaneProps {
+  id: string;
+  seq: number;
+  /** No message is selected, and `seq` is the last. */
+  atEnd: boolean;
+  onSelect: (messageKey: string) => void;
+}
+
+function useSwitch(name: string, byDefault: boolean) {
+  const [value, choose] = usePreference<"on" | "off">(name, byDefault ? "on" : "off");
+  return [value === "on", () => choose(value === "on" ? "off" : "on")] as const;
+}
+
+interface ProjectFilesProps {
+  id: string;
+  seq: number;
+  changed: ChangedFile[];
+  current: string | undefined;
+  onChoose: (path: string) => void;
+}
+
+function ProjectFiles({ id, seq, ...props }: ProjectFilesProps) {
+  const tree = useQuery({ ...treeQuery(id, useDebounced(seq, REST), "all"), placeholderData: keepPreviousData }).data;
+  const paths = useMemo(() => {
+    const added = new Set(tree?.changed.filter((file) => file.status === "added").map((file) => file.path));
+    return tree?.paths.filter((path) => !added.has(path)) ?? [];
+  }, [tree]);
+  return <FileTree paths={paths} {...props} />;
+}
+
+export default function CodePane({ id, seq, atEnd, onSelect }: CodePaneProps) {
+  const { t } = useTranslation("code");
+  const stepList = useQuery(stepsQuery(id));
+  const steps = stepList.data ?? NO_STEPS;
+  const tree = useQuery({ ...treeQuery(id, seq, "changed"), placeholderData: keepPreviousData });
+  const moment = tree.data;
+  const { path, choose, pinned, togglePin } = useFollowedFile(seq, moment, steps);
+  const [comparison, compare] = usePreference<Comparison>("comparison", "step");
+  const [treeShown, toggleTree] = useSwitch("tree", true);
+  const [blame, toggleBlame] = useSwitch("blame", false);
+  const [history, setHistory] = useState(false);
+
+  function seek(by: 1 | -1) {
+    const among = pinned ? steps.filter((step) => step.path === path) : steps;
+    const step = by > 0 ? among.find((each) => atEnd || each.seq > seq) : among.findLast((each) => each.seq < seq);
+    if (step) onSelect(step.key);
+  }
+  const nextComparison = COMPARISONS[(COMPARISONS.indexOf(comparison) + 1) % COMPARISONS.length] as Comparison;
+  const options = { group: t("code") };
+  useHotkey(".", t("nextEdit"), () => seek(1), options);
+  useHotkey(",", t("previousEdit"), () => seek(-1), options);
+  useHotkey("d", t("compare.label"), () => compare(nextComparison), options);
+  useHotkey("b", t("blame.label"), toggleBlame, options);
+  useHotkey("h", t("history.label"), () => setHistory(!history), options);
+  useHotkey("p", t("pin"), togglePin, options);
+
+  const error = tree.error ?? stepList.error;
+  return (
+    <section aria-label={t("code")} className={styles.pane}>
+      <div className={styles.header}>
+        <IconButton icon={FolderTree} label={t("tree.label")} aria-pressed={treeShown} onClick={toggleTree} />
+        <div className={styles.title}>
+          {path && <FilePath path={path} />}
+          {path && <IconButton icon={Pin} label={t("pin")} keys="p" aria-pressed={pinned} onClick={togglePin} />}
+        </div>
+        <fieldset aria-label={t("compare.label")} className={styles.comparisons}>
+          {COMPARISONS.map((each) => (
+            <button
+              key={each}
+              type="button"
+              title={t(`compare.${each}Hint`)}
+              aria-pressed={each === comparison}
+              onClick={() => compare(each)}
+            >
+              {t(`compare.${each}`)}
+            </button>
+          ))}
+        </fieldset>
+        <IconButton
+          icon={UserRoundSearch}
+          label={t("blame.label")}
+          keys="b"
+          aria-pressed={blame}
+          onClick={toggleBlame}
+        />
+        <IconButton
+          icon={History}
+          label={t("history.label")}
+          keys="h"
+          aria-pressed={history}
+          onClick={() => setHistory(!history)}
+        />
+      </div>
+      {error ? (
+        <ErrorState error={error} onRetry={() => [tree.refetch(), stepList.refetch()]} />
+      ) : !moment || !stepList.data ? (
+        <Loading />
+      ) : (
+        <div className={styles.body}>
+          {treeShown && (
+            <ProjectFiles id={id} seq={moment.seq} changed={moment.changed} current={path} onChoose={choose} />
+          )}
+          <div className={styles.file}>
+            {atEnd && path && <p className={styles.note}>{t("atEnd")}</p>}
+            {path ? (
+              <OpenFile id={id} place={{ path, seq: moment.seq }} steps={steps} comparison={comparison} blame={blame} />
+            ) : (
+              <EmptyState
+                icon={FileCode}
+                title={t("noFile")}
+                description={moment.has_repository ? t("noFileHint") : t("noRepository")}
+              />
+            )}
+            {history && path && <FileHistory id={id} path={path} seq={seq} />}
+          </div>
+        </div>
+      )}
+    </section>
+  );
+}

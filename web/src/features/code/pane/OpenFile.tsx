@@ -1,0 +1,40 @@
+/** The file in the code pane, with its diff, its blame and its fidelity. */
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { ErrorState, InlineError, Loading } from "../../../ui/States";
+import { useBlameGutter } from "../blame/useBlameGutter";
+import { FidelityBar } from "../FileFacts";
+import { FileView } from "../FileView";
+import { comparisonQuery, type FileState, type Place, type Step } from "../queries";
+import { placeAt } from "../steps";
+
+export const COMPARISONS = ["none", "step", "start"] as const;
+export type Comparison = (typeof COMPARISONS)[number];
+
+interface OpenFileProps {
+  id: string;
+  place: Place;
+  steps: Step[];
+  comparison: Comparison;
+  blame: boolean;
+}
+
+export function OpenFile({ id, place, steps, comparison, blame }: OpenFileProps) {
+  function earlier({ changed_at }: FileState) {
+    if (comparison === "start") return placeAt(steps, place);
+    return comparison === "step" && changed_at != null ? placeAt(steps, place, changed_at - 1) : undefined;
+  }
+  const query = useQuery({ ...comparisonQuery(id, place, earlier, comparison), placeholderData: keepPreviousData });
+  const shown = query.data;
+  const { gutter, labels, error } = useBlameGutter(id, blame ? shown : undefined);
+
+  if (query.error) return <ErrorState error={query.error} onRetry={query.refetch} />;
+  if (!shown) return <Loading />;
+  return (
+    <>
+      <FileView file={shown.file} base={shown.base} gutter={gutter} />
+      {labels}
+      <InlineError error={error} />
+      <FidelityBar file={shown.file} base={shown.base} />
+    </>
+  );
+}

@@ -1,0 +1,33 @@
+/** Puts the code pane beside the messages, with a divider to drag. */
+import { lazy, type ReactNode, Suspense } from "react";
+import { useTranslation } from "react-i18next";
+import { Group, Panel, Separator, useDefaultLayout } from "react-resizable-panels";
+import { Loading } from "../../../ui/States";
+import type { CodePaneProps } from "./CodePane";
+import styles from "./WithCode.module.css";
+
+// The editor is large, and the first messages should not wait for it.
+const CodePane = lazy(() => import("./CodePane"));
+
+export function WithCode({ shown, children, ...pane }: CodePaneProps & { shown: boolean; children: ReactNode }) {
+  const { t } = useTranslation("code");
+  const { defaultLayout, onLayoutChanged } = useDefaultLayout({
+    id: "chronicle.code",
+    panelIds: shown ? ["messages", "code"] : ["messages"],
+  });
+  return (
+    <Group defaultLayout={defaultLayout} onLayoutChanged={onLayoutChanged} className={styles.group}>
+      <Panel id="messages" minSize={280} className={styles.panel}>
+        {children}
+      </Panel>
+      {shown && <Separator aria-label={t("resize")} className={styles.divider} />}
+      {shown && (
+        <Panel id="code" defaultSize="58%" minSize={340} className={styles.panel}>
+          <Suspense fallback={<Loading />}>
+            <CodePane {...pane} />
+          </Suspense>
+        </Panel>
+      )}
+    </Group>
+  );
+}

@@ -1,0 +1,104 @@
+/** What the code views ask the server. The keys lie under the session's content, which a sync refreshes. */
+import { queryOptions } from "@tanstack/react-query";
+import { answer, api, type Schemas } from "../../api/client";
+
+export type FileState = Schemas["FileState"];
+export type ChangedFile = Schemas["ChangedFile"];
+export type Step = Schemas["Step"];
+export type Diff = Awaited<ReturnType<typeof fetchDiffs>>[number];
+export type Origin = Schemas["Origin"];
+export type Blame = Schemas["Blame"];
+
+/** The `seq` of the moment before a session's first message. */
+export const START = -1;
+
+/** A file at a moment. */
+export interface Place {
+  path: string;
+  seq: number;
+}
+
+/** Another session or a commit may add evidence, so an answer is not kept for long. */
+const BRIEFLY = { staleTime: 30_000, gcTime: 60_000 };
+const key = (id: string, ...rest: unknown[]) => ["session", id, "content", "code", ...rest];
+
+export const fileQuery = (id: string, query: Place) =>
+  queryOptions({
+    ...BRIEFLY,
+    queryKey: key(id, "file", query),
+    queryFn: () => answer(api.GET("/api/sessions/{id}/file", { params: { path: { id }, query } })),
+  });
+
+/** A file with the earlier state that it is compared with. They arrive together, so that no diff is drawn by halves. */
+export const comparisonQuery = (
+  id: string,
+  place: Place,
+  earlier: (file: FileState) => Place | undefined,
+  as: string,
+) =>
+  queryOptions({
+    ...BRIEFLY,
+    queryKey: key(id, "comparison", place, as),
+    queryFn: async ({ client }) => {
+      const file = await client.fetchQuery(fileQuery(id, place));
+      const from = earlier(file);
+      return { place, file, base: from && (await client.fetchQuery(fileQuery(id, from))) };
+    },
+  });
+
+export const treeQuery = (id: string, seq: number, only: "changed" | "all") =>
+  queryOptions({
+    ...BRIEFLY,
+    queryKey: key(id, "tree", seq, only),
+    queryFn: async ({ signal }) => {
+      const params = { path: { id }, query: { seq, changed_only: only === "changed" } };
+      return { seq, ...(await answer(api.GET("/api/sessions/{id}/tree", { params, signal }))) };
+    },
+  });
+
+export const stepsQuery = (id: string) =>
+  queryOptions({
+    ...BRIEFLY,
+    queryKey: key(id, "steps"),
+    queryFn: async () => (await answer(api.GET("/api/sessions/{id}/steps", { params: { path: { id } } }))).items,
+  });
+
+export const commitsQuery = (id: string) =>
+  queryOptions({
+    ...BRIEFLY,
+    queryKey: key(id, "commits"),
+    queryFn: async () => (await answer(api.GET("/api/sessions/{id}/commits", { params: { path: { id } } }))).items,
+  });
+
+async function fetchDiffs(id: string) {
+  return (await answer(api.GET("/api/sessions/{id}/diff", { params: { path: { id } } }))).items;
+}
+
+export const diffQuery = (id: string) =>
+  queryOptions({
+    ...BRIEFLY,
+    queryKey: key(id, "diff"),
+    queryFn: () => fetchDiffs(id),
+  });
+
+export function fetchPatch(id: string) {
+  return answer(api.GET("/api/sessions/{id}/patch", { params: { path: { id } }, parseAs: "text" }));
+}
+
+export const blameQuery = (id: string, query: Place, content: string) =>
+  queryOptions({
+    ...BRIEFLY,
+    queryKey: key(id, "blame", query),
+    queryFn: async ({ signal }) => {
+      const params = { path: { id }, query };
+      return { content, ...(await answer(api.GET("/api/sessions/{id}/blame", { params, signal }))) };
+    },
+  });
+
+export const historyQuery = (id: string, path: string) =>
+  queryOptions({
+    ...BRIEFLY,
+    queryKey: key(id, "history", path),
+    queryFn: async () =>
+      (await answer(api.GET("/api/sessions/{id}/history", { params: { path: { id }, query: { path } } }))).items,
+  });
