@@ -1,22 +1,32 @@
 /** Which page answers which URL. Each page's code but Home's is fetched when it is first needed. */
-import { lazy } from "react";
+import type { ComponentType } from "react";
 import { createBrowserRouter } from "react-router";
 import HomePage from "../features/home/HomePage";
-import { NotFound } from "../ui/States";
+import { Loading, NotFound } from "../ui/States";
 import { Crash } from "./Crash";
 import { Frame } from "./Frame";
 
+/** The router's own `lazy` shows a page as soon as its code is there. React's would hold it back for a while. */
+function page(load: () => Promise<{ default: ComponentType }>) {
+  return { Component: async () => (await load()).default };
+}
+
 const pages = [
   { index: true, Component: HomePage },
-  { path: "import", Component: lazy(() => import("../features/wizard/ToolsStep")) },
-  { path: "import/sessions", Component: lazy(() => import("../features/wizard/SessionsStep")) },
-  { path: "import/progress", Component: lazy(() => import("../features/wizard/ProgressStep")) },
-  { path: "projects/:id", Component: lazy(() => import("../features/projects/ProjectPage")) },
-  { path: "search", Component: lazy(() => import("../features/search/SearchPage")) },
-  { path: "sessions/:id/*", Component: lazy(() => import("../features/playback/SessionPage")) },
+  { path: "import", lazy: page(() => import("../features/wizard/ToolsStep")) },
+  { path: "import/sessions", lazy: page(() => import("../features/wizard/SessionsStep")) },
+  { path: "import/progress", lazy: page(() => import("../features/wizard/ProgressStep")) },
+  { path: "projects/:id", lazy: page(() => import("../features/projects/ProjectPage")) },
+  { path: "search", lazy: page(() => import("../features/search/SearchPage")) },
+  { path: "usage", lazy: page(() => import("../features/usage/UsagePage")) },
+  { path: "sessions/:id/*", lazy: page(() => import("../features/playback/SessionPage")) },
   { path: "*", Component: NotFound },
 ];
 
 export const router = createBrowserRouter([
-  { Component: Frame, ErrorBoundary: Crash, children: [{ ErrorBoundary: Crash, children: pages }] },
+  {
+    Component: Frame,
+    ErrorBoundary: Crash,
+    children: [{ ErrorBoundary: Crash, HydrateFallback: Loading, children: pages }],
+  },
 ]);

@@ -1,5 +1,5 @@
 /** The app's top-level pages. The sidebar, the palette and the shortcuts all come from this list. */
-import { House, Import, type LucideIcon } from "lucide-react";
+import { ChartColumn, House, Import, type LucideIcon } from "lucide-react";
 
 export interface Section {
   /** Its label is the string `section-<name>`. */
@@ -11,5 +11,6 @@ export interface Section {
 
 export const SECTIONS: Section[] = [
   { name: "home", to: "/", icon: House, keys: "g h" },
+  { name: "usage", to: "/usage", icon: ChartColumn, keys: "g u" },
   { name: "import", to: "/import", icon: Import, keys: "g i" },
 ];

@@ -1,0 +1,47 @@
+/** A session's cost, time and tool calls, in four figures. */
+import { useTranslation } from "react-i18next";
+import type { Schemas } from "../../api/client";
+import { sessionUrl } from "../../app/urls";
+import { formatDuration, formatNumber } from "../../ui/format";
+import { Figure, Figures } from "../usage/Board";
+import { formatSpend } from "../usage/spend";
+
+/** From an hour on, in its two largest units: one alone would round 90 minutes to two hours. */
+function formatSpan(seconds: number) {
+  const [large, small] = seconds >= 86_400 ? [86_400, 3600] : seconds >= 3600 ? [3600, 60] : [1, 1];
+  const rest = Math.floor((seconds % large) / small) * small;
+  const parts = large === 1 ? [seconds] : [seconds - (seconds % large), ...(rest ? [rest] : [])];
+  return parts.map((part) => formatDuration(part * 1000)).join(" ");
+}
+
+export function Headline({ id, overview }: { id: string; overview: Schemas["Overview"] }) {
+  const { t } = useTranslation("overview");
+  const { own, work } = overview;
+  const { working_seconds: working = null, elapsed_seconds: elapsed = null } = work;
+  return (
+    <Figures>
+      <Figure
+        label={t("own")}
+        value={formatSpend(own)}
+        hint={own.calls > 0 && t("calls", { count: own.calls })}
+        to={sessionUrl(id)}
+      />
+      <Figure
+        label={t("withSubagents")}
+        value={formatSpend(overview.with_subagents)}
+        hint={t("subagentCount", { count: overview.subagents.length })}
+      />
+      <Figure
+        label={t("working")}
+        value={working === null ? t("usage:status-not_recorded") : formatSpan(working)}
+        hint={elapsed !== null && t("ofElapsed", { time: formatSpan(elapsed) })}
+        to={sessionUrl(id)}
+      />
+      <Figure
+        label={t("toolCalls")}
+        value={formatNumber(work.tools.reduce((sum, tool) => sum + (tool.calls ?? 0), 0))}
+        hint={t("errorCount", { count: work.error_count })}
+      />
+    </Figures>
+  );
+}

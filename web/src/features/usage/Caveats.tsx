@@ -1,0 +1,31 @@
+/** What a cost leaves out, and what it is. */
+import { TriangleAlert } from "lucide-react";
+import { useTranslation } from "react-i18next";
+import { Banner } from "../../ui/Banner";
+import type { Spend } from "./spend";
+
+export function IncompleteBanner({ spend, models }: { spend: Spend; models: { name: string; spend: Spend }[] }) {
+  const { t } = useTranslation("usage");
+  if (spend.unpriced_calls === 0) return null;
+  const names = models.filter((model) => model.spend.unpriced_calls > 0).map((model) => model.name);
+  const advice =
+    names.length > 0 && names.length < 6 ? t("addPricesFor", { models: names.join(", ") }) : t("addPrices");
+  const text = (
+    <>
+      <strong>{t("status-incomplete")}</strong> · {t("incomplete", { count: spend.unpriced_calls })} {advice}
+    </>
+  );
+  return <Banner tone="warning" icon={TriangleAlert} text={text} />;
+}
+
+export function Footnote({ spend, priceTable }: { spend: Spend; priceTable: string }) {
+  const { t } = useTranslation("usage");
+  return (
+    <p className="muted">
+      <small>
+        {t("notABill", { version: priceTable })}{" "}
+        {spend.unrecorded_sessions > 0 && t("unrecorded", { count: spend.unrecorded_sessions })}
+      </small>
+    </p>
+  );
+}

@@ -1,0 +1,103 @@
+/** Each day's usage, stacked by tool. A click opens that day's sessions. */
+import { useTranslation } from "react-i18next";
+import { useNavigate } from "react-router";
+import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
+import type { Schemas } from "../../api/client";
+import { useSources } from "../../api/sources";
+import { formatCompact } from "../../ui/format";
+import { SourceName } from "../../ui/SourceIcon";
+import { Blank, Panel } from "./Board";
+import { AXIS, FRAME, GRID, Legend, Reading, STILL, Swatch, seriesColour } from "./chart";
+import { daysFrom, daysUpTo, formatAmount, formatDay, formatDollars, formatSpend, type Measure } from "./spend";
+
+const FEWEST_DAYS = 7;
+const MOST_DAYS = 366;
+
+interface DailyChartProps {
+  days: Schemas["DayUsage"][];
+  measure: Measure;
+  dayUrl: (day: string) => string;
+}
+
+export function DailyChart({ days, measure, dayUrl }: DailyChartProps) {
+  const { t } = useTranslation("usage");
+  const navigate = useNavigate();
+  const known = useSources().data?.map((source) => source.key) ?? [];
+  const [first = "", last = ""] = [days[0]?.day, days.at(-1)?.day];
+  const span = daysFrom(first, last);
+  const byDay = new Map(days.map((day) => [day.day, day]));
+  const data = daysUpTo(last, Math.max(FEWEST_DAYS, Math.min(span, MOST_DAYS))).map((day) => ({ day }));
+  const amount = (day: string, source: string) => byDay.get(day)?.sources[source]?.[measure] ?? 0;
+  // A tool's colour comes from its place among all tools, so that no filter changes it.
+  const series = [...new Set([...known, ...days.flatMap((day) => Object.keys(day.sources))])]
+    .map((source, index) => ({ source, colour: seriesColour(index) }))
+    .filter(({ source }) => data.some(({ day }) => amount(day, source) > 0));
+
+  const named = ({ source, colour }: (typeof series)[number]) => (
+    <>
+      <Swatch colour={colour} />
+      <SourceName source={source} />
+    </>
+  );
+  const reading = (day: string) => {
+    const spend = byDay.get(day)?.spend;
+    const parts = series
+      .filter(({ source }) => amount(day, source) > 0)
+      .map((each) => ({
+        key: each.source,
+        name: named(each),
+        figure: formatAmount(amount(day, each.source), measure),
+      }));
+    const figure = spend ? formatSpend(spend, measure) : t("none");
+    return <Reading lines={[{ key: day, name: formatDay(day), figure }, ...parts]} />;
+  };
+
+  if (series.length === 0) {
+    return (
+      <Panel title={t("byDay")}>
+        <Blank>{days.some((day) => day.spend.unpriced_calls > 0) ? t("onlyTokens") : t("nothingToDraw")}</Blank>
+      </Panel>
+    );
+  }
+  return (
+    <Panel title={t("byDay")} aside={span > MOST_DAYS && t("latestYear")}>
+      <BarChart
+        {...FRAME}
+        data={data}
+        aria-label={t("byDay")}
+        barCategoryGap={data.length > 120 ? 0 : "12%"}
+        onClick={({ activeLabel }) => byDay.has(String(activeLabel)) && navigate(dayUrl(String(activeLabel)))}
+      >
+        <CartesianGrid {...GRID} />
+        <XAxis {...AXIS} dataKey="day" tickFormatter={formatDay} minTickGap={40} />
+        <YAxis
+          {...AXIS}
+          width="auto"
+          tickFormatter={(value) =>
+            measure === "cost" ? formatDollars(value, value % 1 ? 2 : 0) : formatCompact(value)
+          }
+        />
+        <Tooltip
+          {...STILL}
+          cursor={{ fill: "var(--bg-hover)", stroke: "none" }}
+          content={({ label }) => label !== undefined && reading(String(label))}
+        />
+        {series.map(({ source, colour }) => (
+          <Bar
+            {...STILL}
+            key={source}
+            stackId="day"
+            dataKey={({ day }: { day: string }) => amount(day, source)}
+            fill={colour}
+            maxBarSize={48}
+          />
+        ))}
+      </BarChart>
+      <Legend>
+        {series.map((each) => (
+          <li key={each.source}>{named(each)}</li>
+        ))}
+      </Legend>
+    </Panel>
+  );
+}

@@ -1,0 +1,33 @@
+/** The look that all charts share. */
+import type { ReactNode } from "react";
+import styles from "./chart.module.css";
+
+export const FRAME = { responsive: true, className: styles.chart, margin: { top: 10, right: 8, bottom: 0, left: 0 } };
+export const AXIS = { axisLine: false, tickLine: false, tick: { fill: "var(--text-muted)", fontSize: 11 } };
+export const GRID = { vertical: false, stroke: "var(--border)" };
+export const STILL = { isAnimationActive: false };
+
+export function seriesColour(index: number) {
+  return `var(--series-${(index % 7) + 1})`;
+}
+
+export function Swatch({ colour }: { colour: string }) {
+  return <span className={styles.swatch} style={{ background: colour }} />;
+}
+
+export function Legend({ children }: { children: ReactNode }) {
+  return <ul className={styles.legend}>{children}</ul>;
+}
+
+/** A chart's tooltip. Each line is a name and a figure. */
+export function Reading({ lines }: { lines: { key: string; name: ReactNode; figure: string }[] }) {
+  return (
+    <div role="status" className={styles.reading}>
+      {lines.map(({ key, name, figure }) => (
+        <p key={key}>
+          {name} <span className={styles.figure}>{figure}</span>
+        </p>
+      ))}
+    </div>
+  );
+}
