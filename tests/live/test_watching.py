@@ -8,7 +8,7 @@ from itertools import pairwise
 import pytest
 import watchfiles
 
-from chronicle.live import watcher, watchers
+from chronicle.live import polling, watcher, watchers
 from chronicle.sources.claude_code.reader import TranscriptReader
 from tests.archives import import_all
 from tests.builders import gemini_cli
@@ -121,7 +121,8 @@ def test_a_half_written_document_is_waited_out(home, archive, local_server, view
 
 
 def test_file_events_alone_wake_the_watcher(log, local_server, view, monkeypatch):
-    monkeypatch.setattr(watcher, "POLL_SECONDS", 3600)
+    monkeypatch.setattr(polling, "TICK_SECONDS", 3600)
+    monkeypatch.setattr(watcher, "RETRY_SECONDS", 3600)
     viewer = view(local_server, log.id)
     for number in range(10):
         log.reply(f"Reply {number}")
@@ -133,6 +134,7 @@ def test_the_poll_takes_over_when_watches_are_exhausted(log, local_server, view,
         raise OSError("OS file watch limit reached")
 
     monkeypatch.setattr(watchfiles, "watch", refuse)
+    monkeypatch.setattr(watcher, "RETRY_SECONDS", 3600)
     viewer = view(local_server, log.id)
     for text in ("One", "Two"):
         log.reply(text)
@@ -141,18 +143,19 @@ def test_the_poll_takes_over_when_watches_are_exhausted(log, local_server, view,
 
 def test_the_poll_slows_in_silence_and_speeds_up_at_a_write(log, archive, local_server, view):
     viewer = view(local_server, log.id)
-    assert watchers.running(archive)[0].poll_ms == 700
+    assert watchers.running(archive)[0].poll_ms == 650
     watchers._watchers_of(archive)[0]._written = time.monotonic() - 121
-    assert watchers.running(archive)[0].poll_ms == 2000
+    assert watchers.running(archive)[0].poll_ms == 1950
     log.reply("Awake")
     viewer.wait_for("Awake")
-    eventually(lambda: watchers.running(archive)[0].poll_ms == 700)
+    eventually(lambda: watchers.running(archive)[0].poll_ms == 650)
 
 
 def test_a_long_quiet_log_is_stopped_and_can_be_followed_again(log, archive, local_server, view, monkeypatch):
     viewer = view(local_server, log.id)
     with monkeypatch.context() as patch:
         patch.setattr(watcher, "STOP_AFTER_SECONDS", 0)
+        watchers._watchers_of(archive)[0].wake()
         eventually(lambda: viewer.ended)
     assert viewer.frames[-1] == {"type": "status", "status": "stopped"}
     assert watchers.running(archive) == []

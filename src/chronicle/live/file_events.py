@@ -12,20 +12,18 @@ STEP_MS = 15  # events are collected this often, and handed over one step later
 START_SECONDS = 0.05
 
 
-def changed_paths(
-    folders: Collection[str], stop: threading.Event, *, recursive: bool, step_ms: int
-) -> Iterator[set[str]]:
+def _changed_paths(folders: Collection[str], stop: threading.Event) -> Iterator[set[str]]:
     """Until `stop` is set. It ends at once where there are no events: switched off, or the watches used up."""
-    if not folders or os.environ.get("CHRONICLE_FILE_EVENTS") == "0":
+    if os.environ.get("CHRONICLE_FILE_EVENTS") == "0":
         return
     try:
         for changes in watchfiles.watch(
             *folders,
             watch_filter=lambda _, path: not path.endswith("-shm"),  # merely reading a database touches that
             debounce=1,
-            step=step_ms,
+            step=STEP_MS,
             stop_event=stop,
-            recursive=recursive,
+            recursive=False,  # the tools' folders also hold whole checkouts
             force_polling=False,
             ignore_permission_denied=True,
         ):
@@ -57,6 +55,9 @@ class FileEvents:
             if (folders := set(filter(os.path.isdir, wanted))) != self._folders:
                 self._restart(folders)
 
+    def forget(self, wake: Callable[[], None]) -> None:
+        self.listen(wake, ())
+
     def _restart(self, folders: set[str]) -> None:
         self._stop.set()
         self._folders, self._stop = folders, threading.Event()
@@ -79,8 +80,11 @@ class FileEvents:
             wake()
 
     def _run(self, folders: set[str], stop: threading.Event) -> None:
-        for changed in changed_paths(folders, stop, recursive=False, step_ms=STEP_MS):
+        for changed in _changed_paths(folders, stop):
             touched = changed.union(map(os.path.dirname, changed))
             for wake, paths in self._paths.items():
                 if not paths.isdisjoint(touched):
                     wake()
+
+
+FILE_EVENTS = FileEvents()

@@ -19,6 +19,11 @@ from chronicle.store.stored_copy import StoredCopy, stored_copy
 class Follower:
     """It stores nothing. Any thread may call it."""
 
+    state: Unsynced
+    stamps: list[int | None] | None
+    """Of each part, just before it was last read. None when a read is due whatever they are."""
+    _checkpoint: Checkpoint | None
+
     def __init__(self, archive: Archive, pk: int) -> None:
         self.pk = pk
         self.error: str | None = None
@@ -82,9 +87,9 @@ class Follower:
 
     def _start_from(self, stored: StoredCopy) -> None:
         resumable = stored.version == self.source.version and stored.richness == self.parts[0].richness
-        self._checkpoint: Checkpoint | None = ledger.checkpoint_of(self._archive, self.host)[1] if resumable else None
+        self._checkpoint = ledger.checkpoint_of(self._archive, self.host)[1] if resumable else None
         self._settled: set[int] = set()
-        self.stamps: list[int | None] | None = None
+        self.stamps = None
         self.state = Unsynced(stored)
 
     def _stamps(self) -> list[int | None]:

@@ -1,4 +1,4 @@
-"""Watches one session for all its viewers: wakes on file events, polls as a safety net, and publishes what it reads."""
+"""Watches one session for all its viewers: wakes on a file event or the poll, and publishes what it reads."""
 
 import logging
 import threading
@@ -10,14 +10,14 @@ from typing import NamedTuple
 from chronicle.errors import ChronicleError, NotFoundError
 from chronicle.ingest.catalog import Catalog
 from chronicle.live import subagents
-from chronicle.live.file_events import FileEvents
+from chronicle.live.file_events import FILE_EVENTS
 from chronicle.live.follower import Follower
 from chronicle.live.overlay import Unsynced
+from chronicle.live.polling import POLLER
 from chronicle.model.time import is_live
 from chronicle.sources.snapshot import keep_snapshots
 from chronicle.store.archive import Archive
 
-POLL_SECONDS, SLOW_POLL_SECONDS = 0.7, 2.0
 SLOW_AFTER_SECONDS = 2 * 60
 STOP_AFTER_SECONDS = 15 * 60
 REWRITE_SECONDS = 0.3  # how long a log may look shorter while it is being written anew
@@ -36,23 +36,23 @@ class Picture(NamedTuple):
 class Watcher:
     """It holds only the latest picture, and no queue, so a viewer that stalls costs nothing as the log grows."""
 
-    def __init__(self, archive: Archive, follower: Follower, events: FileEvents, on_write: Callable[[], None]) -> None:
+    def __init__(self, archive: Archive, follower: Follower, on_write: Callable[[], None]) -> None:
         self.follower = follower
         self.picture: Picture | None = None
         self.viewers: tuple[Callable[[], object], ...] = ()
         """Each is called, on the watcher's thread, when the picture changes or the watcher stops."""
-        self._archive, self._events, self._on_write = archive, events, on_write
+        self._archive, self._on_write = archive, on_write
         self._wake, self._stopped = threading.Event(), threading.Event()
         self._written = self._active = self._tried = time.monotonic()
+        self._stamps = follower.stamps
         threading.Thread(target=self._run, name="live-watcher", daemon=True).start()
 
     @property
     def stopped(self) -> bool:
         return self._stopped.is_set()
 
-    @property
-    def poll_seconds(self) -> float:
-        return SLOW_POLL_SECONDS if time.monotonic() - self._written > SLOW_AFTER_SECONDS else POLL_SECONDS
+    def is_slow(self) -> bool:
+        return time.monotonic() - self._written > SLOW_AFTER_SECONDS
 
     def wake(self) -> None:
         self._wake.set()
@@ -81,14 +81,15 @@ class Watcher:
                 while not self.stopped and time.monotonic() - self._active < STOP_AFTER_SECONDS:
                     self._wake.clear()
                     self._look()
-                    self._wake.wait(0 if self.stopped else self.poll_seconds)
+                    self._wake.wait(0 if self.stopped else RETRY_SECONDS)
         except NotFoundError:
             pass  # the user removed the session
         except ChronicleError as error:
             logging.getLogger(__name__).warning("A live view has stopped: %s", error)
         finally:
             self._stopped.set()
-            self._events.listen(self.wake, ())
+            FILE_EVENTS.forget(self.wake)
+            POLLER.forget(self.wake)
             self.notify()
 
     def _look(self) -> None:
@@ -96,17 +97,19 @@ class Watcher:
         shared = follower.parts[0].log.database
         if follower.error and shared and started - self._tried > RETRY_SECONDS:  # there may be room for a copy now
             follower.try_again()
-        stamps, before = follower.stamps, self.picture and self.picture.unsynced
+        stamps, before = self._stamps, self.picture and self.picture.unsynced
         now = follower.catch_up()
         if before and _has_only_shrunk(before, now) and not self._stopped.wait(REWRITE_SECONDS):
             now = follower.catch_up()
         self._publish(now)
-        if follower.stamps is stamps and now is before:
+        self._stamps = follower.stamps
+        if self._stamps is stamps and now is before:
             return
         self._tried = time.monotonic()
-        # The archive's WAL shows a sync by any process.
-        self._events.listen(self.wake, [*follower.paths, f"{self._archive.path}-wal"])
-        if follower.stamps != stamps and stamps is not None:
+        paths = [*follower.paths, f"{self._archive.path}-wal"]  # the last shows a sync by any process
+        FILE_EVENTS.listen(self.wake, paths)
+        POLLER.listen(self.wake, paths, self.is_slow)
+        if self._stamps != stamps and before:
             self._written = self._tried
             self._on_write()
         if now is not before or not shared:

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from chronicle.ingest.catalog import Catalog, survey
-from chronicle.live.file_events import FileEvents
+from chronicle.live import polling
 from chronicle.live.follower import Follower
 from chronicle.live.overlay import Unsynced
 from chronicle.live.scout import Scout
@@ -18,7 +18,6 @@ from chronicle.sources.snapshot import keep_snapshots
 from chronicle.store.archive import Archive
 
 _lock = threading.Lock()
-_events = FileEvents()
 _watchers: dict[tuple[Path, int], Watcher] = {}
 _scouts: dict[tuple[Path, str], Scout] = {}
 
@@ -71,7 +70,7 @@ def running(archive: Archive) -> list[WatcherStatus]:
             file_path=follower.parts[-1].log.path,
             viewers=len(watcher.viewers),
             unsynced=len(follower.state.added),
-            poll_ms=round(watcher.poll_seconds * 1000),
+            poll_ms=round(polling.interval(slow=watcher.is_slow()) * 1000),
             error=follower.error,
         )
         for watcher, follower in ((each, each.follower) for each in _watchers_of(archive))
@@ -95,7 +94,7 @@ def _start(archive: Archive, pk: int) -> Watcher:
     if not (scout := _scouts.get((archive.path, source.key))):
         scout = _scouts[archive.path, source.key] = Scout(archive, source, partial(_share, archive, source.key))
     scout.hint()
-    return Watcher(archive, follower, _events, scout.hint)
+    return Watcher(archive, follower, scout.hint)
 
 
 def _end(archive: Archive, watcher: Watcher) -> None:

@@ -24,8 +24,9 @@ from chronicle.model.rows import Page
 from chronicle.playback.cards import Part, Passage, parts, passage
 from chronicle.playback.find import Match, find
 from chronicle.server.parameters import LARGEST, Seq, TheArchive
+from chronicle.sources.registry import source_named
 from chronicle.store.archive import Archive
-from chronicle.store.sessions import pk_of
+from chronicle.store.sessions import heading, pk_of
 
 HEARTBEAT_SECONDS = 20
 HEARTBEAT = ServerSentEventMessage(data=None, comment="", sep="\n")
@@ -39,7 +40,9 @@ def follow_session(
 ) -> ServerSentEvent:
     """What the session's log holds beyond the stored copy, and then whatever it gains. Nothing of it is stored."""
     _end_streams_at(stopping, archive)
-    messages = _messages(archive, pk_of(archive, id), stopping)
+    pk = pk_of(archive, id)
+    source_named(heading(archive, pk).source)  # its package may be gone, and a stream can't say so
+    messages = _messages(archive, pk, stopping)
 
     async def leave() -> None:
         """A viewer that goes while a frame is being sent leaves the generator suspended."""
@@ -71,7 +74,7 @@ async def _messages(
 
 def _next_message(frames: Iterator[Frame]) -> ServerSentEventMessage | None:
     frame = next(frames, None)
-    return frame and ServerSentEventMessage(msgspec.json.encode(frame), sep="\n")
+    return ServerSentEventMessage(msgspec.json.encode(frame), sep="\n") if frame else None
 
 
 @cache
