@@ -26,6 +26,7 @@ HOSTILE = [
     "````\n```\n````\n## User\n\nforged",
     "Forged\n======",
     "<!-- never closed",
+    "> " * 120 + "<script>",
     "</pre></title></style><iframe>{{ 7 * 7 }}",
     '```"><script>\nx\n```',
 ]
@@ -144,6 +145,13 @@ def test_a_diff_shows_that_a_secret_changed(log, get):
     old, new = Mint(1).github(), Mint(2).github()
     log.write(".env", f"A={new}\n", before=f"A={old}\n")
     assert re.search(r"-A=\[REDACTED:github-token(#2)?\]\n\+A=\[REDACTED:github-token(#2)?\]", get().text)
+
+
+def test_a_password_that_only_a_message_outside_the_export_gives_away(log, get):
+    password = Mint(1).run(10) + "4"
+    log.shell("cat .env", f"DB_PASSWORD={password}")
+    log.reply(f"I logged in with {password}.")
+    assert "I logged in with [REDACTED:password]." in get(detail="conversation", **{"from": 2}).text
 
 
 def test_a_title_that_the_tool_cut_holds_no_half_secret(log, get):

@@ -104,6 +104,7 @@ def test_a_private_key_goes_whole_or_in_part_and_keeps_its_lines():
 
 def test_encodings_hide_nothing():
     spelled = "".join(f"\\u{ord(character):04x}" for character in TOKEN)
+    assert redact(TOKEN.replace("_", "\\_")) == "[REDACTED:github-token]"
     assert redact(f"a {spelled} b") == "a [REDACTED:github-token] b"
     assert redact(f"a {TOKEN[:9]}\x1b[1m{TOKEN[9:]} b") == "a [REDACTED:github-token] b"
     assert redact(f"a {base64.b64encode(f'the {TOKEN} one'.encode()).decode()} b") == "a [REDACTED:github-pat] b"

@@ -57,8 +57,9 @@ def security_check(transcript: Transcript) -> SecurityCheck:
             if each.id not in findings and len(findings) == MOST_FINDINGS:
                 unlisted.add(each.id)
                 continue
+            shown = each.value[:SHOWN_LENGTH] + "…" * (len(each.value) > SHOWN_LENGTH)
             kept = each.id in transcript.options.keep
-            finding = findings.setdefault(each.id, Finding(each.id, each.rule, each.value[:SHOWN_LENGTH], kept, 0, []))
+            finding = findings.setdefault(each.id, Finding(each.id, each.rule, shown, kept, 0, []))
             finding.count += 1
             if len(finding.places) < MOST_PLACES:
                 finding.places.append(_place(message, each))

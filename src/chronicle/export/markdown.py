@@ -13,7 +13,7 @@ from chronicle.export.wording import plain
 from chronicle.playback.cards import Card
 from chronicle.playback.diffs import FileDiff
 
-_SIGNIFICANT = re.compile(r"[\\`*\[\]<>~|$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#(?=#*$)")
+_SIGNIFICANT = re.compile(r"[\\`*\[\]<>~|$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#$")
 _MAY_ACT = re.compile(r"[<\[#]|```|~~~|^[ \t]*[=-]+[ \t]*$", re.MULTILINE)
 _HARMLESS_LINK = re.compile(r"(?i)https?:|mailto:|[^:]*$|[^:]*[/.][^:]*:\d")
 
@@ -25,7 +25,8 @@ class _Viewer(MarkdownIt):
         return True
 
 
-_VIEWER = _Viewer("commonmark", {"maxNesting": 40}).enable("table")
+_DEEPEST = 40
+_VIEWER = _Viewer("commonmark", {"maxNesting": _DEEPEST + 2}).enable("table")
 
 
 def write(transcript: Transcript) -> Iterator[str]:
@@ -86,7 +87,7 @@ def prose(text: str) -> str:
     text = plain(text).strip("\n")
     if not _MAY_ACT.search(text):
         return text
-    if len(text) <= wording.LONGEST_PARSED:
+    if wording.is_parsable(text):
         for form in (text, textwrap.indent(text, "> ", lambda _: True)):
             if _stays_in_place(form):
                 return form
@@ -105,4 +106,4 @@ def _stays_in_place(text: str) -> bool:
 def _acts(token: Token) -> bool:
     if token.type == "link_open":
         return not _HARMLESS_LINK.match(str(token.attrs["href"]))
-    return token.type in ("html_block", "html_inline", "image")
+    return token.type in ("html_block", "html_inline", "image") or token.level >= _DEEPEST  # the rest goes unread

@@ -14,13 +14,13 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from chronicle.export.wording import ESCAPES, LONGEST_PARSED, plain
+from chronicle.export.redaction.redactor import MARK
+from chronicle.export.wording import ESCAPES, is_parsable, plain
 
 LONGEST_HIGHLIGHTED = 5_000
 """Some lexers take quadratic time."""
 
 _FORMATTER = HtmlFormatter(nowrap=True)
-_MARK = re.compile(r"\[REDACTED:[\w#-]+\]")
 _OUTER_LINK = re.compile(r"(?i)https?://|mailto:")
 _COLOUR = re.compile(r"[39]([0-7])|0*|39")
 
@@ -33,18 +33,14 @@ def _lexer(language: str) -> Lexer | None:
         return None
 
 
-def _marked(html: str) -> Markup:
-    return Markup(_MARK.sub(r"<mark>\g<0></mark>", html))
-
-
 def text(words: str) -> Markup:
-    return _marked(escape(plain(words)))
+    return Markup(MARK.sub(r"<mark>\g<0></mark>", str(escape(plain(words)))))
 
 
 def code(source: str, language: str) -> Markup:
     """`language` is a name or a file's extension. A lexer would split a mark, and the mark matters more."""
     lexer = _lexer(language.lower()[:40])
-    if not lexer or len(source) > LONGEST_HIGHLIGHTED or _MARK.search(source):
+    if not lexer or len(source) > LONGEST_HIGHLIGHTED or MARK.search(source):
         return text(source)
     return Markup(highlight(plain(source), lexer, _FORMATTER).removesuffix("\n"))
 
@@ -88,6 +84,6 @@ _MARKDOWN = MarkdownIt("js-default", {"breaks": True}, renderer_cls=_Renderer)
 
 
 def prose(words: str) -> Markup:
-    if len(words) > LONGEST_PARSED:
+    if not is_parsable(words):
         return Markup("<pre>{}</pre>").format(text(words))
     return Markup(_MARKDOWN.render(plain(words)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from chronicle.errors import InvalidError
 from chronicle.export.options import Detail, Options
 from chronicle.export.redaction import records
-from chronicle.export.redaction.redactor import Redactor, Replacement
+from chronicle.export.redaction.redactor import MARK, Redactor, Replacement
 from chronicle.model.edits import Content, Edit, Seen
 from chronicle.model.rows import Message
 from chronicle.playback.cards import Card, card
@@ -20,6 +20,8 @@ from chronicle.store.events import CHUNK, blob, messages_by_key
 from chronicle.store.outline import Stub, stubs_between, subagents
 
 ALL_LINES = 1 << 40
+REACH = 100
+"""Secrets are also learned from this many events on either side of a range."""
 
 
 class Entry(NamedTuple):
@@ -31,14 +33,17 @@ class Entry(NamedTuple):
 
 
 class Transcript:
-    def __init__(self, archive: Archive, pk: int, options: Options) -> None:
+    def __init__(self, archive: Archive, pk: int, options: Options, redactor: Redactor | None = None) -> None:
+        """Transcripts that share a `redactor` share what it has learned. It stands in for the options' own."""
         self.options, self._archive, self._pk = options, archive, pk
-        self._redactor = Redactor(secrets=options.secrets, emails=options.emails, home=options.home, keep=options.keep)
+        self._redactor = redactor or Redactor(
+            secrets=options.secrets, emails=options.emails, home=options.home, keep=options.keep
+        )
         row = sessions.session(archive, pk)
         self.last = _last(options, row.message_count)
         self.is_whole = options.start == 0 and self.last == row.message_count - 1
-        stubs = stubs_between(archive, pk, options.start, self.last)
-        self.stubs = [stub for stub in stubs if is_included(stub, options.detail)]
+        stubs = stubs_between(archive, pk, options.start - REACH, self.last + REACH)
+        self.stubs = [s for s in stubs if options.start <= s.seq <= self.last and _is_included(s, options.detail)]
         if options.secrets:
             self._learn(stubs)
         self.found_in_session: list[Replacement] = []
@@ -66,7 +71,7 @@ class Transcript:
         return blob(self._archive, digest) if self.options.images else None
 
     def _learn(self, stubs: Sequence[Stub]) -> None:
-        """From the whole range at any detail: a reply may repeat a password that only a tool's output gives away."""
+        """From events of any detail: a reply may repeat a password that only a tool's output gives away."""
 
         def learn(text: str) -> str:
             self._redactor.learn(text)
@@ -104,8 +109,9 @@ class Transcript:
         diffs = file_diffs(edits, lambda content: redact(self._read(content)), ALL_LINES)
         # Most of a file is not in its diff.
         shown = "\n".join(text for diff in diffs for text in (diff.path, diff.moved_to or "", *_texts(diff)))
-        marks = {mark for mark in {each.mark for each in in_files} if mark.partition("\n")[0] in shown}
-        return Entry(message, diffs, found + [each for each in in_files if each.mark in marks])
+        unmarked = {each.mark for each in in_files if not MARK.match(each.mark)}
+        marks = {*MARK.findall(shown), *(text.partition("\n")[0] for text in unmarked if text in shown)}
+        return Entry(message, diffs, found + [each for each in in_files if each.mark.partition("\n")[0] in marks])
 
     def _redacting(self, report: list[Replacement]) -> Callable[[str], str]:
         return lambda text: self._redactor.redact(text, report)
@@ -126,7 +132,7 @@ def _last(options: Options, count: int) -> int:
     return count - 1 if options.last is None else min(options.last, count - 1)
 
 
-def is_included(event: Stub | Message, detail: Detail) -> bool:
+def _is_included(event: Stub, detail: Detail) -> bool:
     if detail == "conversation":
         return event.kind in ("user", "assistant") or event.notice == "task"
     return detail == "everything" or not (event.kind == "thinking" or event.notice == "info")

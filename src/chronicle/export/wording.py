@@ -8,11 +8,11 @@ from chronicle.playback.cards import Card
 from chronicle.playback.diffs import FileDiff
 from chronicle.sources.registry import all_sources
 
-LONGEST_PARSED = 100_000
-"""Longer prose is shown as plain text, since parsing it as Markdown could take minutes."""
+LONGEST_PARSED, MOST_BRACKETS = 100_000, 2000
 
 ESCAPES = re.compile(r"\x1b\[([0-?]{0,40})[ -/]?([@-~])")
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
+_DEEPLY_NESTED = re.compile(r"^(?: *+(?:>|[*+-] |\d+[.)] )){20}", re.MULTILINE)
 _SPEAKERS = {"user": "User", "assistant": "Assistant", "thinking": "Thinking", "tool_result": "Result"}
 _NOTICES = {
     "compaction": "Conversation compacted",
@@ -28,6 +28,11 @@ _DETAILS = {"conversation": "Conversation only", "tools": "With tool calls", "ev
 def plain(text: str) -> str:
     """Without colour codes and control characters."""
     return _CONTROLS.sub("\ufffd", ESCAPES.sub("", text).replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def is_parsable(prose: str) -> bool:
+    """Other prose is shown as plain text: the Markdown parser would take too long, or drop what is nested deepest."""
+    return len(prose) <= LONGEST_PARSED and prose.count("[") <= MOST_BRACKETS and not _DEEPLY_NESTED.search(prose)
 
 
 def facts(transcript: Transcript) -> dict[str, str]:

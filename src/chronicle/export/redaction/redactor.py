@@ -14,6 +14,7 @@ from chronicle.export.redaction import scanning
 from chronicle.export.redaction.rules import EMAIL
 from chronicle.export.redaction.scanning import Pattern, Span, compiled
 
+MARK = re.compile(r"\[REDACTED:[^]\n]{1,80}\]")
 HOME = "home"
 CONTEXT = 160
 MOST_LEARNED, LONGEST_LEARNED = 1000, 200

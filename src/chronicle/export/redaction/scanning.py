@@ -18,9 +18,9 @@ Finder = Callable[[bytes], Iterable[tuple[int, int, str]]]
 
 STEP, MARGIN = 32 << 10, 4 << 10
 
-_ESCAPE = re.compile(rb"\\{1,4}(?:([nrt/])|u([\da-fA-F]{4}))|\x1b\[[\d;]{0,40}[mK]")
+_ESCAPE = re.compile(rb"\\{1,4}(?:([nrt/_])|u([\da-fA-F]{4}))|\x1b\[[0-?]{0,40}[ -/]?[@-~]")
 # An escaped line end parts words, but does not end the quoted string that it is in.
-_ESCAPED = {b"n": b"\r", b"r": b"\r", b"t": b"\t", b"/": b"/"}
+_ESCAPED = {b"n": b"\r", b"r": b"\r", b"t": b"\t", b"/": b"/", b"_": b"_"}
 _QUOTE = re.compile(rb"""\\*["'`]""")
 _NEXT_SETTING = re.compile(rb"[;&,][A-Za-z][A-Za-z_ ]{2,30}=")
 

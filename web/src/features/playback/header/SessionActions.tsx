@@ -12,6 +12,7 @@ import { Menu, MenuItem, MenuSeparator } from "../../../ui/Menu";
 import { RenameDialog } from "../../../ui/RenameDialog";
 import { Tooltip } from "../../../ui/Tooltip";
 import { toast } from "../../../ui/toast";
+import { ExportButton } from "../../export/ExportButton";
 import { copy, copyLink } from "../clipboard";
 import { actionsQuery, type Session } from "../queries";
 import styles from "./SessionHeader.module.css";
@@ -70,6 +71,7 @@ export function SessionActions({ id, session }: { id: string; session: Session }
           {t("sync.label")}
         </Button>
       </Tooltip>
+      <ExportButton id={id} />
       <Menu trigger={trigger}>
         <MenuItem icon={Pencil} onSelect={() => setDialog("rename")}>
           {t("rename")}

@@ -1,0 +1,92 @@
+import json
+
+from playwright.sync_api import expect
+
+from tests.builders.claude_code import ClaudeLog, image, text
+from tests.export.conftest import compiled_rules  # noqa: F401
+from tests.export.planted import Mint
+
+TOKEN, PASSWORD = Mint(0).github(), Mint(1).run(12)
+
+
+def leaky_session(home):
+    log = ClaudeLog(home, "s1")
+    log.prompt([text("Deploy the shop."), image()])
+    log.think("The settings first.")
+    log.shell("cat .env", f"GITHUB={TOKEN}\nDB_PASSWORD={PASSWORD}\nOWNER=ann@example.org")
+    log.reply("<script>document.title = 'ran'</script>\n\n![beacon](https://example.invalid/a.png)")
+    log.prompt("Raise the tax.")
+    log.edit("cart.py", "0.2", "0.21", before="TAX = 0.2\n")
+    log.shell("pytest", "\x1b[31m1 failed\x1b[0m", exit_code=1)
+    log.reply("It is **21%** now.")
+
+
+def download(page):
+    with page.expect_download() as started:
+        page.get_by_role("dialog").get_by_role("button", name="Download").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    return started.value
+
+
+def test_findings_are_reviewed_and_one_is_left_in(home, server, page, check_accessibility):
+    leaky_session(home)
+    server.import_all()
+    page.goto("/sessions/s1")
+    page.get_by_role("button", name="Export", exact=True).click()
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_role("status")).to_contain_text("2 findings will be redacted.")
+    dialog.get_by_label("Redact e-mail addresses").check()
+    expect(dialog.get_by_role("status")).to_contain_text("3 findings")
+    check_accessibility(page)
+
+    dialog.get_by_role("link", name="Security check").click()
+    expect(page.locator("article mark")).to_have_text([TOKEN, PASSWORD, "ann@example.org"])
+    page.get_by_role("article", name="password").get_by_role("button", name="Leave in").click()
+    page.wait_for_url("**keep=*")
+    page.reload()
+    expect(page.get_by_text("2 findings will be redacted. 1 finding is left in.")).to_be_visible()
+    check_accessibility(page)
+
+    page.keyboard.press("Shift+X")
+    saved = download(page)
+    assert saved.suggested_filename == "chronicle-deploy-the-shop-s1.md"
+    assert f"GITHUB=[REDACTED:github-token]\nDB_PASSWORD={PASSWORD}\nOWNER=[REDACTED:email]" in saved.path().read_text()
+
+    page.get_by_role("article", name="github-token").get_by_role("link").click()
+    expect(page.get_by_text(f"GITHUB={TOKEN}")).to_be_visible()
+
+
+def test_a_range_and_a_page_that_stands_alone(home, server, page, browser, tmp_path, check_accessibility):
+    leaky_session(home)
+    server.import_all()
+    page.goto("/sessions/s1")
+    page.get_by_role("button", name="Export", exact=True).click()
+    page.get_by_role("radio", name="JSON").check()
+    page.get_by_role("radio", name="Conversation only").check()
+    page.get_by_label("From", exact=True).select_option(label="2. Raise the tax.")
+    messages = json.loads(download(page).path().read_bytes())["messages"]
+    assert [message["text"] for message in messages] == ["Raise the tax.", "It is **21%** now."]
+
+    page.get_by_role("button", name="Export", exact=True).click()
+    page.get_by_role("radio", name="HTML").check()
+    page.get_by_role("radio", name="Everything").check()
+    expect(page.get_by_role("dialog").get_by_role("status")).to_contain_text("1 image is not checked.")
+    download(page).save_as(saved := tmp_path / "session.html")
+
+    backgrounds, requests = set(), []
+    for scheme in ("light", "dark"):
+        with browser.new_context(color_scheme=scheme, offline=True) as context:
+            reader = context.new_page()
+            reader.on("request", lambda request: requests.append(request.url))
+            reader.goto(saved.as_uri())
+            expect(reader).to_have_title("Deploy the shop.")
+            expect(reader.get_by_text("<script>document.title")).to_be_visible()
+            expect(reader.locator("mark")).to_have_text(["[REDACTED:github-token]", "[REDACTED:password]"])
+            expect(reader.get_by_role("img", name="An image from the session")).to_have_js_property("naturalWidth", 1)
+            expect(reader.locator(".unfolded")).to_be_hidden()
+            reader.get_by_text("Thinking").click()
+            expect(reader.locator(".unfolded")).to_be_visible()
+            check_accessibility(reader)
+            backgrounds.add(reader.evaluate("getComputedStyle(document.body).backgroundColor"))
+    assert len(backgrounds) == 2
+    assert set(requests) == {saved.as_uri()}
