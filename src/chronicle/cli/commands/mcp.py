@@ -1,0 +1,16 @@
+"""`mcp`."""
+
+import typer
+
+from chronicle.cli.options import opened_archive
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Read")
+def mcp() -> None:
+    """Let an agent search and read the archive: a read-only MCP server on standard input and output."""
+    from chronicle.mcp.server import create_server
+
+    with opened_archive() as archive:
+        create_server(archive).run("stdio")

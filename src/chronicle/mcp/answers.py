@@ -1,0 +1,105 @@
+"""What the tools answer with, and how an answer is kept small enough for an agent's context."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import msgspec
+
+from chronicle.model.events import Kind
+from chronicle.timetravel.answers import Fidelity
+
+LARGEST_ANSWER = 24_000
+"""In bytes of JSON."""
+
+Answer = TypeVar("Answer")
+
+
+class SessionSummary(msgspec.Struct, omit_defaults=True):
+    id: str
+    title: str
+    source: str
+    project: str
+    message_count: int
+    started_at: str | None = None
+    ended_at: str | None = None
+    branch: str | None = None
+    parent_id: str | None = None
+    live: bool = False
+
+
+class SearchHit(msgspec.Struct):
+    session_id: str
+    seq: int
+    kind: Kind
+    ts: str | None
+    snippet: str
+    title: str
+    source: str
+    project: str
+
+
+class Said(msgspec.Struct, omit_defaults=True):
+    seq: int
+    kind: Kind
+    text: str
+    """Of a call, its input."""
+    ts: str | None = None
+    tool_name: str | None = None
+    call_seq: int | None = None
+    """Of a result, where its call is on the same page."""
+    is_error: bool = False
+    undone: bool = False
+    inherited: bool = False
+    images: int = 0
+    next_offset: int | None = None
+    """Where the text goes on, if it was cut."""
+
+
+class Messages(msgspec.Struct):
+    session: SessionSummary
+    items: list[Said]
+    next_start: int | None
+
+
+class FilePart(msgspec.Struct):
+    path: str
+    fidelity: Fidelity
+    note: str
+    content: str | None
+    first_line: int | None = None
+    next_offset: int | None = None
+
+
+class Author(msgspec.Struct):
+    session_id: str
+    seq: int
+    source: str
+    ts: str | None
+    title: str
+    prompt: str | None
+
+
+class Lines(msgspec.Struct):
+    """Lines in a row that one edit wrote."""
+
+    first_line: int
+    last_line: int
+    text: str | None
+    written_by: Author | None
+
+
+class Blamed(msgspec.Struct):
+    path: str
+    items: list[Lines]
+    next_line: int | None
+
+
+def fitted(make: Callable[[int], Answer], size: int, room: int = LARGEST_ANSWER) -> Answer:
+    """What `make` gives for `size`, or for a smaller one if that would take too much room."""
+    while len(msgspec.json.encode(answer := make(size))) > room and size > 1:
+        size = size * 2 // 3
+    return answer
+
+
+def start_of(text: str, room: int) -> str:
+    return fitted(lambda length: text[:length], room, room)

@@ -1,0 +1,98 @@
+"""Answers an agent's questions about files. Each is redacted whole, since a page may begin inside a key."""
+
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+
+from chronicle import paths
+from chronicle.errors import InvalidError
+from chronicle.export.options import Options
+from chronicle.export.redaction.redactor import Redactor
+from chronicle.export.transcript import Transcript
+from chronicle.mcp.answers import Author, Blamed, FilePart, Lines, fitted, start_of
+from chronicle.model.naming import one_line
+from chronicle.store import projects, sessions
+from chronicle.store.archive import Archive
+from chronicle.timetravel.answers import REASONS, FileState
+from chronicle.timetravel.blame.files import blame_at, blame_today
+from chronicle.timetravel.files import file_at
+
+FILE_ROOM, RUN_ROOM, PROMPT_LENGTH, PATH_LENGTH = 20_000, 2000, 1000, 300
+LINES_PER_PAGE = 200
+
+
+def file_part(archive: Archive, session_id: str, path: str, seq: int | None, line: int, offset: int) -> FilePart:
+    pk = sessions.pk_of(archive, session_id)
+    file = file_at(archive, pk, _in_project(archive, pk, path), seq)
+    redactor = Redactor()
+    if file.changed_at is not None:
+        _message(archive, pk, file.changed_at, redactor)
+    redactor.learn(file.content or "")
+    answer = FilePart(one_line(redactor.redact(file.path), PATH_LENGTH), file.fidelity, _note(file), None)
+    if file.content is None:
+        return answer
+    text = redactor.redact(file.content)
+    start = offset or sum(len(each) + 1 for each in text.split("\n")[: line - 1])
+    if start and start >= len(text):
+        raise InvalidError("That is past the end of the file.")
+    part = start_of(text[start:], FILE_ROOM)
+    if start + len(part) < len(text):
+        part = part[: part.rfind("\n") + 1] or part
+        answer.next_offset = start + len(part)
+    answer.content, answer.first_line = part, text.count("\n", 0, start) + 1
+    return answer
+
+
+def blame(archive: Archive, path: str, first: int, last: int, session_id: str | None, seq: int | None) -> Blamed:
+    if session_id:
+        pk = sessions.pk_of(archive, session_id)
+        at = sessions.session(archive, pk).message_count - 1 if seq is None else seq
+        found = blame_at(archive, pk, _in_project(archive, pk, path), at)
+    else:
+        found = blame_today(archive, Path(path))
+    if not first <= min(last, len(found.lines)):
+        raise InvalidError(f"There are no lines from {first} to {last}. The file has {len(found.lines)}.")
+    last, redactor = min(last, len(found.lines)), Redactor()
+    redactor.learn(whole := "\n".join(line.text for line in found.lines))
+
+    @cache
+    def author(index: int) -> Author:
+        origin, prompt = found.origins[index], None
+        session = _message(archive, sessions.pk_of(archive, origin.session_id), origin.seq, redactor).session
+        if origin.prompt:  # its text is already cut, so it is read again
+            asked = _message(archive, sessions.pk_of(archive, origin.prompt.session_id), origin.prompt.seq, redactor)
+            prompt = one_line("".join(entry.message.text or "" for entry in asked.entries()), PROMPT_LENGTH)
+        return Author(origin.session_id, origin.seq, origin.source, origin.ts, one_line(session.title), prompt)
+
+    def page(size: int) -> Blamed:
+        wanted = found.lines[first - 1 : first - 1 + size]
+        authors = {line.origin: author(line.origin) for line in wanted if line.origin is not None}
+        texts = redactor.redact(whole).split("\n")
+        items = []
+        for index, run in groupby(wanted, lambda line: line.origin):
+            numbers = [line.line for line in run]
+            # A line that no log holds is not history, and the server is no way to read the disk.
+            text = None if index is None else start_of("\n".join(texts[numbers[0] - 1 : numbers[-1]]), RUN_ROOM)
+            items.append(Lines(numbers[0], numbers[-1], text, None if index is None else authors[index]))
+        name = one_line(redactor.redact(found.path), PATH_LENGTH)
+        return Blamed(name, items, first + size if first + size <= last else None)
+
+    return fitted(page, min(last - first + 1, LINES_PER_PAGE))
+
+
+def _message(archive: Archive, pk: int, seq: int, redactor: Redactor) -> Transcript:
+    """One message. The redactor learns the secrets around it."""
+    return Transcript(archive, pk, Options("everything", max(seq, 0), max(seq, 0)), redactor)
+
+
+def _in_project(archive: Archive, pk: int, path: str) -> str:
+    """Agents pass on the absolute paths that they read in messages."""
+    root = projects.project(archive, sessions.session(archive, pk).project_id).path
+    return (root and paths.is_absolute(path) and paths.relative(paths.normalize(path), root)) or path
+
+
+def _note(file: FileState) -> str:
+    if file.binary or file.too_large:
+        return "The file is binary." if file.binary else "The file is too large to show."
+    absent = not file.exists and file.fidelity != "unknown"
+    return "The file did not exist. " * absent + REASONS[file.reason][1]

@@ -1,0 +1,106 @@
+"""Answers an agent's questions about sessions and their messages. Every text is redacted whole, and then cut."""
+
+import msgspec
+
+from chronicle.export.options import Detail, Options
+from chronicle.export.redaction import records
+from chronicle.export.redaction.redactor import Redactor
+from chronicle.export.transcript import Transcript
+from chronicle.export.wording import plain
+from chronicle.ingest.activity import recent_sessions
+from chronicle.mcp.answers import LARGEST_ANSWER, Messages, Said, SearchHit, SessionSummary, fitted, start_of
+from chronicle.model.naming import one_line
+from chronicle.model.rows import Hit, Message, Page, Session
+from chronicle.store import search as index
+from chronicle.store.archive import Archive
+from chronicle.store.query import Query
+from chronicle.store.sessions import SessionFilter, pk_of
+from chronicle.store.terms import searchable_text
+
+EVENTS_PER_PAGE = 200
+PROSE_ROOM, TOOL_ROOM, ROOM_ALONE = 6000, 1500, LARGEST_ANSWER - 6000
+
+
+def summary(session: Session) -> SessionSummary:
+    """Of a session that is redacted already."""
+    return SessionSummary(
+        id=session.id,
+        title=one_line(session.title),
+        source=session.source,
+        project=one_line(session.project_name),
+        message_count=session.message_count,
+        started_at=session.started_at,
+        ended_at=session.ended_at,
+        branch=session.git_branch and one_line(session.git_branch),
+        parent_id=session.parent_id,
+        live=session.live,
+    )
+
+
+def sessions(archive: Archive, only: SessionFilter, limit: int, cursor: str | None) -> Page[SessionSummary]:
+    redact = Redactor().redact
+
+    def page(size: int) -> Page[SessionSummary]:
+        found = recent_sessions(archive, only, size, cursor)
+        return Page([summary(records.session(each, redact)) for each in found.items], found.next)
+
+    return fitted(page, limit)
+
+
+def search(archive: Archive, query: str, only: index.SearchFilter, limit: int, cursor: str | None) -> Page[SearchHit]:
+    redactor, words = Redactor(), Query(query)
+
+    def redacted(hit: Hit) -> SearchHit:
+        """The archive's own snippet and title may end in half a secret, so both are made again."""
+        alone = Options("everything", hit.seq, hit.seq)
+        transcript = Transcript(archive, pk_of(archive, hit.session_id), alone, redactor)
+        bodies = [(m.text, m.tool_input, m.tool_target) for m, _, _ in transcript.entries()]
+        snippet, _ = words.snippet("".join(map(searchable_text, bodies)))
+        about = summary(transcript.session)
+        return SearchHit(hit.session_id, hit.seq, hit.kind, hit.ts, snippet, about.title, about.source, about.project)
+
+    def page(size: int) -> Page[SearchHit]:
+        found = index.search(archive, query, only, size, cursor)
+        return Page(list(map(redacted, found.items)), found.next)
+
+    return fitted(page, limit)
+
+
+def messages(archive: Archive, session_id: str, start: int, end: int | None, detail: Detail, offset: int) -> Messages:
+    last = start + EVENTS_PER_PAGE - 1 if end is None else min(end, start + EVENTS_PER_PAGE - 1)
+    options = Options(detail, start, last)
+    transcript = Transcript(archive, pk_of(archive, session_id), options)
+    goes_on = transcript.last not in (end, transcript.session.message_count - 1)
+    answer = Messages(summary(transcript.session), [], transcript.last + 1 if goes_on else None)
+    room = LARGEST_ANSWER - len(msgspec.json.encode(answer)) - len(str(last))
+    calls: dict[str | None, int] = {}
+    for message, _, _ in transcript.entries():
+        said = _said(message, offset if message.seq == start else 0, alone=start == end)
+        if message.kind == "tool_use" and message.tool_use_id:
+            calls[message.tool_use_id] = message.seq
+        elif message.kind == "tool_result":
+            said.call_seq = calls.get(message.tool_use_id)
+        room -= len(msgspec.json.encode(said)) + len(",")
+        if room < 0 and answer.items:
+            answer.next_start = message.seq
+            break
+        answer.items.append(said)
+    return answer
+
+
+def _said(message: Message, offset: int, *, alone: bool) -> Said:
+    text = plain("\n".join(filter(None, (message.text, message.tool_input or message.tool_target))))
+    room = ROOM_ALONE if alone else PROSE_ROOM if message.kind in ("user", "assistant") else TOOL_ROOM
+    part = start_of(text[offset:], room)
+    return Said(
+        seq=message.seq,
+        kind=message.kind,
+        text=part,
+        ts=message.ts,
+        tool_name=message.tool_name and one_line(message.tool_name),
+        is_error=message.is_error,
+        undone=message.undone,
+        inherited=message.inherited,
+        images=len(message.images),
+        next_offset=offset + len(part) if offset + len(part) < len(text) else None,
+    )
