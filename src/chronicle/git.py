@@ -80,7 +80,7 @@ class Repository:
 
     def stamp(self) -> tuple[int, ...]:
         """Changes when HEAD or a branch moves. It costs no process."""
-        folders = [folder for folder, _, _ in os.walk(self.common_dir / "refs" / "heads")]
+        folders = [Path(folder) for folder, _, _ in os.walk(self.common_dir / "refs" / "heads")]
         shared = [self.common_dir / name for name in ("packed-refs", "reftable", "shallow", "FETCH_HEAD")]
         return tuple(map(_modified, [self.git_dir / "HEAD", self.git_dir / "logs" / "HEAD", *shared, *folders]))
 
@@ -134,6 +134,8 @@ class Repository:
 
     def differences(self, pairs: Sequence[tuple[str, str]]) -> list[dict[str, Entry | None]]:
         """For each old and new commit, the files that differ, as the new one has them."""
+        if not pairs:
+            return []
         lines = "".join(f"{new} {old}\n" for old, new in pairs).encode()
         options = ("--stdin", "--always", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none")
         fields = iter(self.run("diff-tree", *options, stdin=lines).decode(errors="replace").split("\0")[:-1])
@@ -197,8 +199,8 @@ def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     return done.stdout
 
 
-def _modified(path: Path | str) -> int:
+def _modified(path: Path) -> int:
     try:
-        return os.stat(path).st_mtime_ns
+        return path.stat().st_mtime_ns
     except OSError:
         return 0

@@ -108,9 +108,9 @@ def all_edits(archive: Archive, session: int) -> list[Edit]:
 
 
 def editors(archive: Archive, projects: Iterable[int], name: str) -> list[Visit]:
-    """The sessions of these projects that changed a file whose path ends in `name`, the latest first."""
+    """The sessions of these projects that changed a file whose path ends in `name`, the earliest first."""
     sql = f"""{_VISITS} AND s.project IN (SELECT value FROM json_each(?1)) AND EXISTS (
             SELECT 1 FROM edits d WHERE d.session = s.pk AND d.kind != 'seen'
             AND ?2 IN (substr(d.path, -length(?2)), substr(d.moved_to, -length(?2))))
-        ORDER BY {START} DESC"""
+        ORDER BY {START}"""
     return list(map(Visit._make, archive.rows(sql, (listed(projects), name))))

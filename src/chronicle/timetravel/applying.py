@@ -30,7 +30,14 @@ def apply(text: str, change: TextChange) -> Applied | None:
     """None if it does not apply."""
     match change:
         case Replace():
-            return _replace(text, change) or _shown(text, change.shown)
+            applied = _replace(text, change)
+            if applied and (
+                applied.fit == "shifted" or all(_is_shown_at(applied.text, hunk) for hunk in _reversed(change.shown))
+            ):
+                return applied
+            # The tool matched loosely, or wrote something else than it was given. What it showed has lost its tabs.
+            shown = None if applied and "\t" in change.new else _shown(text, change.shown)
+            return shown or (applied and Applied(applied.text, "loose"))
         case Patch(style="unified"):
             return _unified(text, change.hunks)
         case Patch(style="envelope"):
@@ -54,11 +61,11 @@ def undo(text: str, change: TextChange, replayed: tuple[str, str] | None) -> str
         undone = _unified(text, _reversed(change.hunks))
         if undone:
             return undone.text
-    for context in (3, 1, 0) if replayed else ():
-        assert replayed
-        hunks = [hunk for hunk, _ in hunks_between(replayed[1], replayed[0], context)]
-        if undone := _unified(text, hunks, unique=context == 0):
-            return undone.text
+    if replayed:
+        for context in (3, 1, 0):
+            hunks = [hunk for hunk, _ in hunks_between(replayed[1], replayed[0], context)]
+            if undone := _unified(text, hunks, unique=context == 0):
+                return undone.text
     match change:
         case Replace(old, new, every, shown):
             undone = _replace(text, Replace(new, old, every, _reversed(shown))) or _shown(text, _reversed(shown))
@@ -193,7 +200,7 @@ def _envelope(text: str, hunks: list[Hunk]) -> Applied | None:
         splices.append((at, len(old), new))
         loose |= lines[at : at + len(old)] != old or not old
         start = at + len(old) if old else start
-    for at, length, new in reversed(sorted(splices, key=lambda splice: splice[0])):
+    for at, length, new in sorted(splices, key=lambda splice: splice[0])[::-1]:
         lines[at : at + length] = new
     result = "\n".join(lines if lines[-1:] == [""] else [*lines, ""])
     return Applied(result, "loose" if loose or "\r" in text or not text.endswith("\n") else "clean")

@@ -98,7 +98,7 @@ def _from_reflog(repository: Repository, sought: Sought, named: str | None) -> l
     if sought.branch and sought.branch != "HEAD" and not _was_on(repository, moves, sought):
         return []
     commits = {commit.id: commit for commit in repository.commits({move.new for move in moves}, "--no-walk")}
-    if moves[first].new not in commits:
+    if moves[first].new not in commits or commits[moves[first].new].committed > sought.start:
         return []
     return [
         Checkout(move.at, commits[move.new], move.action.startswith("commit") and "(merge)" not in move.action[:15])

@@ -26,7 +26,7 @@ def inside(prefix: str, files: Mapping[str, Entry | None]) -> dict[str, Entry | 
 def changes_of(repository: Repository, prefix: str, commits: list[Commit]) -> list[dict[str, Entry | None]]:
     """What each commit changed in the project. They must have parents."""
     pairs = [(commit.parents[0], commit.id) for commit in commits]
-    return [inside(prefix, files) for files in repository.differences(pairs)] if pairs else []
+    return [inside(prefix, files) for files in repository.differences(pairs)]
 
 
 def likely_tip(repository: Repository, prefix: str, start: int, written: Mapping[str, str]) -> str | None:
@@ -72,7 +72,8 @@ class Commits:
         if not checkouts:
             return
         pairs = [(old.commit.id, new.commit.id) for old, new in pairwise(checkouts)]
-        changes = [repository.tree(checkouts[0].commit.id), *(repository.differences(pairs) if pairs else [])]
+        changes: list[Mapping[str, Entry | None]] = [repository.tree(checkouts[0].commit.id)]
+        changes += repository.differences(pairs)
         when: When = ()
         for checkout, files in zip(checkouts, changes, strict=True):
             if past and self.base is None:
@@ -101,7 +102,7 @@ class Commits:
             if run.ended >= start and (run.effects.commits or (run.effects.sweeping and not checkout.made_here)):
                 return (*run.at, WITHIN, COMMITTED)
         hazards = timeline.hazards
-        within = hazards[bisect_left(hazards, (start,), key=_when) : bisect_left(hazards, (end + 1,), key=_when)]
+        within = hazards[bisect_left(hazards, start, key=_time) : bisect_right(hazards, end, key=_time)]
         moment = next((hazard.when[0] for hazard in within if hazard.kind == "pause"), end + 1)
         following = bisect_left(timeline.places, (moment,))
         if not 0 < following < len(timeline.places) or timeline.beats[following].kind == "user":
@@ -137,5 +138,5 @@ class Commits:
                 self.landings[path].append(Landing((commit.committed * 1000, -1), entry, "elsewhere"))
 
 
-def _when(hazard: Hazard) -> When:
-    return hazard.when
+def _time(hazard: Hazard) -> int:
+    return hazard.when[0]

@@ -87,5 +87,6 @@ def _logged_texts(edit: Edit, contents: Contents) -> tuple[str | None, str | Non
         case Ranges(batches):
             return None, "\n".join(span.text for batch in batches for span in batch)
         case Whole():
-            return edit.before and contents.logged(edit.before), edit.after and contents.logged(edit.after)
+            before, after = (contents.logged(side) if side else None for side in (edit.before, edit.after))
+            return before, after
     return None, None

@@ -1,7 +1,7 @@
 """A session's edits and commits, each in its place among the messages."""
 
-from bisect import bisect_right
-from typing import Literal
+from functools import cache
+from typing import Literal, NamedTuple
 
 from chronicle.model.edits import Delete
 from chronicle.model.time import from_epoch
@@ -16,25 +16,32 @@ LONGEST_CAUSE = 2000
 AFTERWARDS_MS = 30 * 60_000  # a commit this soon after the last message is the session's, if it holds one of its files
 
 
+class _Causes(NamedTuple):
+    prompt: Beat | None = None
+    reasoning: Beat | None = None
+
+
 def steps_of(archive: Archive, session: int) -> list[Step]:
     """In order, with those of its subagents."""
     past = past_of(archive, session)
     past.prepare_all()
-    calls: dict[tuple[int, str, str], list[Act]] = {}
-    for act in past.own_acts:
-        call = act.origin.visit.pk, act.origin.beat.key
-        earlier = calls.pop((*call, act.path), []) if act.moved_to else []
-        calls.setdefault((*call, act.moved_to or act.path), earlier).append(act)
     causes = {story.visit.pk: _causes(story.beats) for story in past.stories if story.visit.pk in past.team}
-    texts = {pk: _texts(archive, pk, led, past) for pk, led in causes.items()}
+
+    @cache
+    def text(pk: int, key: str) -> str:
+        message = events.messages_by_key(archive, pk, [key]).get(key)
+        return (message.text or "")[:LONGEST_CAUSE] if message else ""
+
     steps = []
-    for (pk, key, path), acts in sorted(calls.items(), key=lambda call: call[1][0].when):
+    for acts in _by_call(past.own_acts):
         if not (action := _action(past, acts)):
             continue
-        (visit, beat), seen = acts[0].origin, past.timeline.first_to_see(acts[-1].when)
-        prompt, reasoning = causes[session][seen.key][0], causes[pk][key][1]
-        if pk != session:  # its prompt is the last one before it, and its reasoning is in another session
-            prompt = causes[session][seen.key][0 if seen.kind != "user" else 2]
+        (visit, beat), path = acts[0].origin, acts[-1].moved_to or acts[-1].path
+        seen = past.timeline.first_to_see(acts[-1].when)
+        # A subagent works for the prompt that was last before its edit, and reasons in a session of its own.
+        prompt = causes[session][past.timeline.last_before(acts[0].when).key].prompt
+        reasoning = causes[visit.pk][beat.key].reasoning
+        linked = reasoning if reasoning and visit.pk == session else seen
         step = Step(
             seq=seen.seq,
             key=seen.key,
@@ -42,16 +49,23 @@ def steps_of(archive: Archive, session: int) -> list[Step]:
             action=action,
             moved_from=acts[0].path if acts[0].path != path else None,
             ts=acts[-1].edit.ts or beat.ts,
-            subagent_id=visit.id if pk != session else None,
+            subagent_id=visit.id if visit.pk != session else None,
             undone=bool(beat.undone),
-            prompt=prompt and Cause(prompt.seq, prompt.key, texts[session].get(prompt.key, "")),
-            reasoning=None,
+            prompt=Cause(prompt.seq, prompt.key, text(session, prompt.key)) if prompt else None,
+            reasoning=Cause(linked.seq, linked.key, text(visit.pk, reasoning.key)) if reasoning else None,
         )
-        if reasoning:
-            linked = reasoning if pk == session else seen
-            step.reasoning = Cause(linked.seq, linked.key, texts[pk].get(reasoning.key, ""))
         steps.append(step)
     return steps
+
+
+def _by_call(acts: list[Act]) -> list[list[Act]]:
+    """What each call did to each file, under whichever names."""
+    calls: dict[tuple[int, str, str], list[Act]] = {}
+    for act in acts:
+        call = act.origin.visit.pk, act.origin.beat.key
+        earlier = calls.pop((*call, act.path), []) if act.moved_to else []
+        calls.setdefault((*call, act.moved_to or act.path), earlier).append(act)
+    return sorted(calls.values(), key=lambda call: call[0].when)
 
 
 def _action(past: Past, acts: list[Act]) -> Literal["create", "edit", "move", "delete"] | None:
@@ -65,31 +79,16 @@ def _action(past: Past, acts: list[Act]) -> Literal["create", "edit", "move", "d
     return "create" if was_absent else "edit"
 
 
-Causes = dict[str, tuple[Beat | None, Beat | None, Beat | None]]
-
-
-def _causes(beats: list[Beat]) -> Causes:
-    """For each event: the latest prompt, the latest thinking or reply since, and the prompt before the latest."""
-    causes: Causes = {}
-    prompt = reasoning = earlier = None
-    for index, beat in enumerate(beats):
-        if beat.kind == "user" or (beat.kind == "notice" and not index):  # a subagent's task is a notice
-            prompt, reasoning, earlier = beat, None, prompt
-        elif beat.kind == "thinking" or (beat.kind == "assistant" and (index and beats[index - 1].kind != "thinking")):
-            reasoning = beat
-        causes[beat.key] = prompt, reasoning, earlier
+def _causes(beats: list[Beat]) -> dict[str, _Causes]:
+    """For each event: the latest prompt, and the latest thinking or reply since. A thought outweighs its own reply."""
+    causes, latest, previous = {}, _Causes(), None
+    for beat in beats:
+        if beat.kind == "user" or (beat.kind == "notice" and not previous):  # a subagent's task is a notice
+            latest = _Causes(beat)
+        elif beat.kind == "thinking" or (beat.kind == "assistant" and previous != "thinking"):
+            latest = _Causes(latest.prompt, beat)
+        causes[beat.key], previous = latest, beat.kind
     return causes
-
-
-def _texts(archive: Archive, session: int, causes: Causes, past: Past) -> dict[str, str]:
-    keys = {act.origin.beat.key for act in past.own_acts if act.origin.visit.pk == session}
-    if session == past.focus.pk:
-        keys |= {past.timeline.first_to_see(act.when).key for act in past.own_acts}
-    wanted = {beat.key for key in keys for beat in causes[key] if beat}
-    return {
-        key: (message.text or "")[:LONGEST_CAUSE]
-        for key, message in events.messages_by_key(archive, session, wanted).items()
-    }
 
 
 def commits_of(archive: Archive, session: int) -> list[SessionCommit]:
@@ -103,7 +102,7 @@ def commits_of(archive: Archive, session: int) -> list[SessionCommit]:
     for when, checkout in past.commits.heads:
         commit = checkout.commit
         if (start < when <= end and commit.committed >= start[0] // 1000) or when == closing:
-            beat = timeline.beats[bisect_right(timeline.places, when) - 1]
+            beat = timeline.last_before(when)
             ts = from_epoch(commit.committed)
             found[commit.id] = SessionCommit(commit.id, commit.subject, commit.author, ts, beat.seq, beat.key)
     return list(found.values())

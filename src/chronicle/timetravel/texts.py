@@ -47,13 +47,13 @@ def agree(text: str, logged: str, precision: Precision) -> bool:
     return text == logged or _reduced(text, precision) == _reduced(logged, precision)
 
 
-def styled_like(model: str, logged: str, precision: Precision) -> str:
+def styled_like(model: str, logged: str, precision: Precision, final_newline: bool = True) -> str:
     """`logged`, with whatever its precision may have lost taken from another version of the file."""
     if precision in ("lf", "lines") and "\r\n" not in logged:
         logged = with_ending(logged, ending_of(model))
     if precision in ("no_bom", "lines") and model.startswith(BOM):
         logged = BOM + logged.removeprefix(BOM)
-    if precision == "lines" and model and logged and model.endswith("\n") != logged.endswith("\n"):
+    if final_newline and precision == "lines" and model and logged and model.endswith("\n") != logged.endswith("\n"):
         logged = logged + ending_of(model) if model.endswith("\n") else logged[:-1].removesuffix("\r")
     return logged
 

@@ -107,6 +107,9 @@ class Timeline:
         """The message from which something holds. The last, for what came after all."""
         return self.beats[min(bisect_left(self.places, when, key=lambda at: (*at, VIEW)), len(self.beats) - 1)]
 
+    def last_before(self, when: When) -> Beat:
+        return self.beats[max(bisect_right(self.places, when) - 1, 0)]
+
     def _place(self, story: Story, rank: int) -> None:
         visit = story.visit
         edits: dict[str, list[Edit]] = defaultdict(list)

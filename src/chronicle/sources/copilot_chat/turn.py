@@ -271,7 +271,8 @@ class Turn:
 
     def _record(self, changes: Changes, event: Event, found: Iterable[FileChange]) -> None:
         for path, change, before, after, created, confirmed in found:
-            old, new = (None if text is None else changes.keep_content(text, "lines") for text in (before, after))
+            old = None if before is None else changes.keep_content(before, "no_bom")  # the editor's own text
+            new = None if after is None else changes.keep_content(after, "lines")
             key = self._numbered(f"{event.key}.{_short(path)[:6]}.")
             changes.edits.append(Edit(key, event.key, path, change, old, new, created, confirmed))
 
