@@ -9,6 +9,7 @@ from typing import NamedTuple
 from chronicle.sources.base import Log, files_under
 
 AGENT = "agent-"
+DOUBTFUL = "doubtful"
 SIDE_FILE_LIMIT = 16 << 20
 
 _SLUG = re.compile(r"-[A-Za-z0-9-]*|[A-Za-z]--[A-Za-z0-9-]*")
@@ -61,25 +62,22 @@ def slug(folder: str) -> str:
 
 
 def find_logs(folder: Path, roots: Collection[Path]) -> Iterator[Log]:
-    """Any transcript in a project's folder counts. Elsewhere it must be named like one, and lie near the top."""
+    """Any transcript in a project's folder counts. Elsewhere it must lie near the top, and a scan checks one
+    that is not named like a transcript.
+    """
     if os.path.isdir(inside := folder / ".claude" / "projects"):
         folder = inside
     top, known = str(folder), {str(root) for root in roots}
     for path in files_under(folder, ".jsonl", skip=_NO_LOGS.__contains__):
         place = Place.of(path)
         above, name = os.path.split(place.project)
-        if not (
-            above in known
-            or above.endswith(os.path.join(".claude", "projects"))
-            or _SLUG.fullmatch(name)
-            or (
-                top in (place.project, above, os.path.dirname(path))
-                and _LOG_NAME.fullmatch(os.path.basename(path))
-                and _OTHER_TOOLS.isdisjoint(place.project.split(os.sep)[-3:])
-            )
-        ):
-            continue
-        yield Log(path, beside=(meta_path(path) if place.is_agent else place.side_log,))
+        beside = (meta_path(path) if place.is_agent else place.side_log,)
+        near_top = top in (place.project, above, os.path.dirname(path))
+        if above in known or above.endswith(os.path.join(".claude", "projects")) or _SLUG.fullmatch(name):
+            yield Log(path, beside)
+        elif near_top and _OTHER_TOOLS.isdisjoint(place.project.split(os.sep)[-3:]):
+            named = _LOG_NAME.fullmatch(os.path.basename(path))
+            yield Log(path, beside, {} if named else {DOUBTFUL: "name"})
 
 
 def read_side_file(*parts: str) -> bytes | None:

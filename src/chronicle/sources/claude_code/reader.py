@@ -42,6 +42,11 @@ class State(Struct):
     """Each subagent's last record, which stays known however long the others run."""
 
 
+def _may_be_task(record: Record) -> bool:
+    blocks = blocks_of(record.message.content) if record.message else []
+    return record.type == "user" and all(block.type != "tool_result" for block in blocks)
+
+
 class TranscriptReader(LineReader[State]):
     state_type = State
 
@@ -155,6 +160,8 @@ class TranscriptReader(LineReader[State]):
     def _sidechain(self, record: Record) -> Thread | None:
         state, parent = self.state, record.parent_uuid or ""
         agent = record.agent_id or state.sidechain_tips.pop(parent, None) or state.sidechain_of.get(parent)
+        if not agent and not _may_be_task(record):  # its chain is broken
+            agent = next(reversed(state.sidechain_of.values()), None)
         agent = agent or record.uuid
         remember(state.sidechain_of, record.uuid, agent)
         remember(state.sidechain_tips, record.uuid, agent)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import msgspec
 
 from chronicle.sources.base import Listing, Log
-from chronicle.sources.claude_code.layout import Place
+from chronicle.sources.claude_code.layout import DOUBTFUL, Place
 from chronicle.sources.claude_code.prompts import is_warm_up, said_in
 from chronicle.sources.claude_code.records import NOISE, READ_TYPES, TITLE_TYPES, Record, decode_record, title_of
 from chronicle.sources.jsonl import Peek, peek
@@ -26,7 +26,7 @@ _TEXT = msgspec.json.Decoder(str)
 def scan_log(log: Log) -> Iterator[Listing]:
     ends, place = peek(log.path), Place.of(log.path)
     label = _first_words(ends.head, place.is_agent)
-    if label is None or (not label and _is_empty(ends)):
+    if label is None or (not label and (DOUBTFUL in log.context or _is_empty(ends))):
         return
     first, last = _value(ends.head, b'"cwd"'), _value(ends.tail, b'"cwd"', last=True)
     cwds = tuple(dict.fromkeys(filter(None, (first, last))))

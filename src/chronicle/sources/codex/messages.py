@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterable
 
-from chronicle.model.events import Kind, NoticeKind
+from chronicle.model.events import Event, Kind, NoticeKind
 from chronicle.sources.codex import records, usage
 from chronicle.sources.codex.timeline import Prompt, Timeline
 
-EVENT, ITEM = 0, 1  # the two forms in which a log can tell of a message
+EVENT, ITEM, MODEL = 0, 1, 2  # the forms in which a log can tell of a message
 INJECTED_KINDS = ("user_instructions", "environment_context")
 
 _REQUEST = "## My request for Codex:"
 _SUMMARY_PREAMBLE = "Another language model started to solve this problem"
+_INJECTED = re.compile(r"\s*(?:<(?:[a-z]+(?:_[a-z]+)+|skill|/?image)[ >]|# AGENTS\.md instructions)")
 _CIPHERTEXT = re.compile(r"[\w+/=-]{80,}", re.ASCII)
 
 
@@ -34,6 +35,44 @@ def model_message(timeline: Timeline, message: records.ModelMessage) -> None:
     if message.role == "user":
         timeline.state.images = keep_images(timeline, (part.image_url for part in message.content))
         timeline.state.reviewing = False
+        if _is_untold(timeline, "user"):
+            words = [part for part in message.content if not _INJECTED.match(part.text or "")]
+            _prompt(timeline, text_of(words), (), MODEL)
+    elif message.role == "assistant" and _is_untold(timeline, "assistant"):
+        _say(timeline, "assistant", text_of(message.content, ""), MODEL)
+
+
+def model_reasoning(timeline: Timeline, reasoning: records.ModelReasoning) -> None:
+    if _is_untold(timeline, "thinking"):
+        for part in reasoning.summary or ():
+            _say(timeline, "thinking", part.text or "", MODEL)
+
+
+def _is_untold(timeline: Timeline, kind: Kind) -> bool:
+    """Events tell a message without what Codex injected, so the model's copy stands in only where a log has none."""
+    state = timeline.state
+    tells_all = state.paginated or (state.turn and state.told)
+    return not tells_all and kind not in state.told
+
+
+def _add(timeline: Timeline, kind: Kind, text: str, form: int) -> Event:
+    state, identity = timeline.state, timeline.identify("prompt" if kind == "user" else kind, text, form=form)
+    if form != MODEL and kind not in state.told:
+        state.told.append(kind)
+        _withdraw(timeline, [key for key, was in state.stand_ins.items() if was == kind and key != identity.key])
+    event = timeline.add(identity, kind, text)
+    if form == MODEL:
+        state.stand_ins[event.key] = kind
+    return event
+
+
+def _withdraw(timeline: Timeline, keys: list[str]) -> None:
+    """Stand-ins that an event now tells in other words, or shows to have been injected."""
+    if keys:
+        state, changes = timeline.state, timeline.changes
+        changes.withdrawn += keys
+        changes.events = [event for event in changes.events if event.key not in keys]
+        state.prompts = [prompt for prompt in state.prompts if prompt.key not in keys]
 
 
 def user_message(timeline: Timeline, message: records.UserMessage) -> None:
@@ -52,7 +91,7 @@ def _prompt(timeline: Timeline, text: str, urls: Iterable[str | None], form: int
     text, images = typed(text), state.images or keep_images(timeline, urls)
     if not (text.strip() or images):
         return
-    event = timeline.add(timeline.identify("prompt", text, form=form), "user", text)
+    event = _add(timeline, "user", text, form)
     event.images, event.uuid = images, uuid
     if state.subagent and not state.copied_turn:
         event.kind, event.notice = "notice", "task"
@@ -62,7 +101,7 @@ def _prompt(timeline: Timeline, text: str, urls: Iterable[str | None], form: int
 
 def _say(timeline: Timeline, kind: Kind, text: str, form: int, uuid: str | None = None) -> None:
     if text.strip():
-        timeline.add(timeline.identify(kind, text, form=form), kind, text).uuid = uuid
+        _add(timeline, kind, text, form).uuid = uuid
 
 
 def agent_message(timeline: Timeline, message: records.AgentMessage) -> None:

@@ -28,7 +28,7 @@ HANDLERS: dict[type, Callable[[Timeline, Any], None]] = {
     records.Renamed: threads.renamed,
     records.ItemCompleted: _item_completed,
     records.ModelMessage: messages.model_message,
-    records.ModelReasoning: lambda timeline, reasoning: None,
+    records.ModelReasoning: messages.model_reasoning,
     records.UserMessage: messages.user_message,
     records.UserItem: messages.user_item,
     records.AgentMessage: messages.agent_message,

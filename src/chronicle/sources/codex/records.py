@@ -87,8 +87,8 @@ class UsageRecord(Node):
 
 
 class Totals(Node):
-    total_token_usage: Usage
-    last_token_usage: Usage
+    total_token_usage: Usage | None = None
+    last_token_usage: Usage | None = None
 
 
 class TokenCount(Node, tag="token_count"):
@@ -104,19 +104,13 @@ class Part(Node):
     encrypted_content: str | None = None
 
 
-class Picture(Node):
-    image_url: str | None = None
-
-
 class ModelMessage(Node, tag="message"):
-    """Events repeat its text without what Codex injected, so only its images are read."""
-
     role: str = ""
-    content: list[Picture] = []
+    content: list[Part] = []
 
 
 class ModelReasoning(Node, tag="reasoning"):
-    """Events repeat all of it that is readable."""
+    summary: list[Part] | None = None
 
 
 class Mail(Node, tag="agent_message"):

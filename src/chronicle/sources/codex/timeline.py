@@ -60,6 +60,10 @@ class State(msgspec.Struct):
     images: tuple[str, ...] = ()
     prompts: list[Prompt] = []
     last_key: str | None = None
+    told: list[Kind] = []
+    """The kinds of message that this log is known to repeat as events."""
+    stand_ins: dict[str, Kind] = {}
+    """The latest messages, by key, while only the model's copy of them has been read."""
 
     scope: str = ""
     """The turn, or in logs without turns the thread that the history began in. Copies keep both."""
@@ -118,4 +122,6 @@ class Timeline(LineReader[State]):
             event.model, state.spoke = state.model, True
         self.changes.events.append(event)
         state.last_key = event.key
+        if state.stand_ins and kind not in state.stand_ins.values():
+            state.stand_ins = {}
         return event

@@ -1,6 +1,8 @@
 """Model calls, each counted once however often and in whichever form the log repeats it."""
 
-import msgspec
+from operator import add, sub
+
+from msgspec.structs import astuple, replace
 
 from chronicle.model.events import ModelCall, Tokens
 from chronicle.sources.codex import rollouts
@@ -17,15 +19,25 @@ def _tokens(usage: Usage) -> Tokens:
 
 def token_count(timeline: Timeline, count: TokenCount) -> None:
     state, info = timeline.state, count.info
-    if not info or state.last_response is not None or info.total_token_usage == state.total:
+    if not (info and (info.total_token_usage or info.last_token_usage)) or state.last_response is not None:
+        return
+    total, last = info.total_token_usage, info.last_token_usage
+    if total and total == state.total:
         return
     # A log that goes on from another first repeats that one's last count.
     carried_over = state.total is None and not state.spoke and bool(state.base or state.first_ordinal)
-    state.total = total = info.total_token_usage
-    if not carried_over and info.last_token_usage != NOTHING:
+    last = last or _growth(state.total or NOTHING, total or NOTHING)
+    state.total = total = total or Usage(*map(add, astuple(state.total or NOTHING), astuple(last)))
+    if not carried_over and last != NOTHING:
         prompt = state.prompts[-1].key if state.prompts else ""
         identity = timeline.identify(prompt, f"{total.input_tokens} {total.output_tokens}")
-        _count(timeline, identity, _tokens(info.last_token_usage), state.model)
+        _count(timeline, identity, _tokens(last), state.model)
+
+
+def _growth(before: Usage, total: Usage) -> Usage:
+    """A total that falls has started again, as on resume."""
+    steps = list(map(sub, astuple(total), astuple(before)))
+    return total if min(steps) < 0 else Usage(*steps)
 
 
 def usage_record(timeline: Timeline, record: UsageRecord) -> None:
@@ -50,6 +62,7 @@ def _count(timeline: Timeline, identity: Identity, tokens: Tokens, model: str | 
         original=not state.copying,
     )
     timeline.changes.calls.append(call)
+    state.stand_ins = {}  # withdrawing one now would take this call with it
     state.last_call, state.silent_call, state.spoke = call, not state.spoke, False
 
 
@@ -60,7 +73,5 @@ def charge_to_compaction(timeline: Timeline) -> None:
         return
     # After a change of model the record names the new one, but the request went to the one before.
     model = state.model or (rollouts.model_at(state.base, timeline.listing.log.path) if state.base else None)
-    timeline.changes.calls.append(
-        msgspec.structs.replace(state.last_call, side=True, model=model or state.last_call.model)
-    )
+    timeline.changes.calls.append(replace(state.last_call, side=True, model=model or state.last_call.model))
     state.silent_call = False

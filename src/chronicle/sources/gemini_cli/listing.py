@@ -74,13 +74,18 @@ def list_chat(log: Log) -> Listing | None:
         session_id or path.stem,
         log,
         cwds=(cwd,) if cwd else (),
-        folder_key=project_hash,
+        folder_key=project_hash or _project_name(path),
         label=_label(ends, with_summary=not parent_id),
         message_estimate=max(ends.estimate(b'"content":'), 1),
         parent_id=parent_id,
         part=_part(path),
     )
     return None if _is_empty(listing, ends) else listing
+
+
+def _project_name(path: PurePath) -> str | None:
+    """The folder above `chats`, which is named by the hash or a slug."""
+    return next((parent.parent.name for parent in path.parents[:2] if parent.name == "chats"), None)
 
 
 def _part(path: PurePath) -> str:
