@@ -188,3 +188,16 @@ def test_markup_stays_text_and_a_file_without_text_says_why(shop, server, page, 
     expect(code).to_contain_text("The file does not exist at this point")
     code.get_by_role("treeitem", name="logo.png").click()
     expect(code).to_contain_text("A binary file")
+
+
+def test_a_long_file_opens_at_its_change_and_changes_folds_the_rest(shop, server, page, code):
+    shop.save("rates.py", "".join(f"ZONE_{number} = {number}\r\n" for number in range(3000)))
+    shop.commit("Add the rates")
+    log = shop.claude("Make zone 2500 free.")
+    shop.write(log, "rates.py", shop.read("rates.py").replace("= 2500", "= 0"))
+    server.import_all()
+    page.goto(f"/sessions/{log.id}")
+    expect(added(code)).to_have_text(["ZONE_2500 = 0"])
+    expect(added(code)).to_be_in_viewport()
+    page.get_by_role("link", name="Changes").click()
+    expect(page.locator(".cm-collapsedLines")).to_have_text(["2497 unchanged lines", "497 unchanged lines"])

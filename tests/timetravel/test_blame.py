@@ -1,8 +1,12 @@
 """Blame on real logs and a real repository."""
 
+import random
+from unittest.mock import Mock
+
 import pytest
 
 from chronicle.errors import InvalidError, NotFoundError
+from chronicle.timetravel.blame import renames
 from chronicle.timetravel.blame.files import blame_today
 from tests.archives import import_all, messages
 from tests.processes import chronicle, chronicle_json
@@ -190,6 +194,18 @@ def test_blame_at_a_message_knows_nothing_of_later_edits(shop, story, archive, a
     assert api.get(url, params={"path": "none.py", "seq": 0}).json()["lines"] == []
 
 
+def test_a_history_is_rebuilt_only_when_its_sessions_change(shop, archive, monkeypatch):
+    rebuilt = Mock(wraps=renames.file_history)
+    monkeypatch.setattr(renames, "file_history", rebuilt)
+    shop.write(log := shop.claude("Add the tax."), "tax.py", TAX)
+    for _ in range(2):
+        assert prompts(archive, shop.folder / "tax.py") == ["Add the tax."] * 4
+    assert rebuilt.call_count == 1
+    log.prompt("Add shipping.")
+    shop.write(log, "tax.py", TAX + SHIPPING)
+    assert prompts(archive, shop.folder / "tax.py")[4:] == ["Add shipping."] * 3
+
+
 def test_a_files_history_spans_sessions_and_tools(story, archive, api):
     import_all(archive)
     edits = api.get(f"/api/sessions/{story.claude.id}/history", params={"path": "cart.py"}).json()["items"]
@@ -198,3 +214,29 @@ def test_a_files_history_spans_sessions_and_tools(story, archive, api):
         ("codex", "Round the tax to cents.", 1, 1),
         ("claude-code", "Add the tax.", 4, 0),
     ]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_work_by_two_tools_and_by_hand_is_told_apart(shop, archive, seed):
+    dice = random.Random(seed)
+    file = [(line, None) for line in BASE.splitlines(keepends=True)]
+    for number in range(12):
+        who, at, before = (
+            dice.choice(["edit", "write", "patch", "hand"]),
+            dice.randrange(len(file)),
+            shop.read("cart.py"),
+        )
+        prompt = None if who == "hand" else f"Step {number}."
+        old, kept = file[at][0], file[at : at + dice.randrange(2)]
+        file[at : at + 1] = changed = [*kept, (f"value_of_step_{number} = compute({number})\n", prompt)]
+        new, after = ("".join(line for line, _ in lines) for lines in (changed, file))
+        if who == "edit":
+            shop.claude(prompt).edit("cart.py", old, new, before=before)
+        elif who == "write":
+            shop.claude(prompt).write("cart.py", after, before=before)
+        elif who == "patch":
+            shop.codex(prompt).edit("cart.py", old, new, line=at + 1)
+        shop.save("cart.py", after)
+        if dice.random() < 0.3:
+            shop.commit(f"Step {number}")
+    assert prompts(archive, shop.folder / "cart.py") == [prompt for _, prompt in file]

@@ -71,6 +71,12 @@ def test_a_brace_typed_by_hand_does_not_go_to_an_edit_that_once_had_one():
     assert blamed("if (b) {\n}\n", ("x", "", "while (a) {\n}\n"), ("y", None, "")) == ".."
 
 
+def test_lines_far_from_an_edit_keep_their_authors():
+    top, bottom = ("".join(f"{name} {number}\n" for number in range(50)) for name in ("top", "bottom"))
+    edits = ("x", top, top + bottom), ("y", top + bottom, top + TAX + bottom)
+    assert blamed(top + TAX + bottom, *edits) == "." * 50 + "yy" + "x" * 50
+
+
 def test_an_excerpt_is_recognized_in_the_whole_file():
     attribution = Attribution()
     attribution.excerpt("x", "def tax(amount):\n    return 0\n", TAX)

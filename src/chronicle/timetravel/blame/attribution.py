@@ -2,10 +2,12 @@
 
 from typing import Generic, NamedTuple, TypeVar
 
-from chronicle.timetravel.blame.matching import is_telling, lines_of, pair, runs
+from chronicle.timetravel.blame.matching import is_telling, lines_of, pair, runs, shared_ends
 
 Author = TypeVar("Author")
 
+CONTEXT = 20
+"""Most edits leave both ends of a file alone, so only this many lines around a change are paired."""
 MOST_RECALLED = 50
 """The earlier versions that one unrecorded change is compared with."""
 
@@ -51,8 +53,11 @@ class Attribution(Generic[Author]):
 
     def _edited(self, old: Version[Author], author: Author, text: str) -> Version[Author]:
         lines = self._lines(text)
-        pairs = pair(old.lines, lines)
-        return Version(lines, [old.authors[pairs[n]] if n in pairs else author for n in range(len(lines))])
+        head, tail = (max(size - CONTEXT, 0) for size in shared_ends(old.lines, lines))
+        old_end, middle = len(old.lines) - tail, lines[head : len(lines) - tail]
+        pairs = pair(old.lines[head:old_end], middle)
+        authors = [old.authors[head + pairs[n]] if n in pairs else author for n in range(len(middle))]
+        return Version(lines, old.authors[:head] + authors + old.authors[old_end:])
 
     def _recognized(self, lines: list[str]) -> Version[Author]:
         """A formatter may have indented lines, and a merge, a checkout or an undo may have brought some back."""

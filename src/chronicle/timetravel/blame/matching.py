@@ -4,7 +4,8 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import compress, count, pairwise
+from operator import ne
 
 Pairs = dict[int, int]
 """From the index of a new line to that of the old line that it continues."""
@@ -23,6 +24,14 @@ def lines_of(text: str) -> list[str]:
 
 def is_telling(lines: Sequence[str]) -> bool:
     return sum(map(str.isalnum, "".join(lines))) >= TELLING
+
+
+def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """How many lines are the same at the start, and how many of the rest at the end."""
+    shorter = min(len(old), len(new))
+    head = next(compress(count(), map(ne, old, new)), shorter)
+    tail = next(compress(count(), map(ne, reversed(old), reversed(new))), shorter)
+    return head, min(tail, shorter - head)
 
 
 def pair(old: Sequence[str], new: Sequence[str]) -> Pairs:
@@ -48,18 +57,18 @@ def _in_order(old: Sequence[str], new: Sequence[str]) -> Pairs:
     stretches = [(0, len(old), 0, len(new))]
     while stretches:
         old_at, old_end, new_at, new_end = stretches.pop()
-        while old_at < old_end and new_at < new_end and old[old_at] == new[new_at]:
-            pairs[new_at] = old_at
-            old_at, new_at = old_at + 1, new_at + 1
-        while old_at < old_end and new_at < new_end and old[old_end - 1] == new[new_end - 1]:
-            old_end, new_end = old_end - 1, new_end - 1
-            pairs[new_end] = old_end
+        head, tail = shared_ends(old[old_at:old_end], new[new_at:new_end])
+        pairs.update((new_at + n, old_at + n) for n in range(head))
+        pairs.update((new_end + n, old_end + n) for n in range(-tail, 0))
+        old_at, new_at, old_end, new_end = old_at + head, new_at + head, old_end - tail, new_end - tail
         left, right = old[old_at:old_end], new[new_at:new_end]
+        if not (left and right):
+            continue
         if anchors := [(old_at + i, new_at + j) for i, j in _anchors(left, right)]:
             pairs.update((j, i) for i, j in anchors)
             posts = [(old_at - 1, new_at - 1), *anchors, (old_end, new_end)]
             stretches += [(i + 1, next_i, j + 1, next_j) for (i, j), (next_i, next_j) in pairwise(posts)]
-        elif 0 < len(left) * len(right) <= MOST_COMPARISONS:
+        elif len(left) * len(right) <= MOST_COMPARISONS:
             for i, j, size in SequenceMatcher(None, left, right, autojunk=False).get_matching_blocks():
                 pairs.update((new_at + j + n, old_at + i + n) for n in range(size))
     return pairs

@@ -2,20 +2,20 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
 
 from chronicle.git import Repository
 from chronicle.model.edits import Edit, Patch, Ranges, Replace
 from chronicle.model.time import from_epoch
-from chronicle.store import authorship
+from chronicle.store import activity, authorship
 from chronicle.store.activity import Visit, visit
 from chronicle.store.archive import Archive
 from chronicle.store.authorship import EditedPath
 from chronicle.store.events import blob
 from chronicle.timetravel.answers import Revision
 from chronicle.timetravel.blame.matching import is_telling, lines_of, pair
-from chronicle.timetravel.folders import Locator, repository_of
+from chronicle.timetravel.folders import Locator, overlap, repository_of
 from chronicle.timetravel.history import file_history
 from chronicle.timetravel.texts import decoded
 
@@ -32,12 +32,12 @@ def lineage(archive: Archive, project: int, path: str, text: str, commit: str | 
     """
     edited = authorship.edited_paths(archive, project)
     visits = {pk: visit(archive, pk) for pk in {each.session for each in edited}}
-    revisions = file_history(archive, project, path)
+    revisions = _history(archive, project, path)
     if not visits:
         return revisions
     first = min(visits.values(), key=lambda each: each.started_at or "")
     for name, until in _committed_renames(first, path, commit):
-        earlier = [each for each in file_history(archive, project, name) if (each.ts or "") < until]
+        earlier = [each for each in _history(archive, project, name) if (each.ts or "") < until]
         revisions = _joined(earlier, revisions)
     vanished = _vanished(edited, visits)
     while vanished and not (revisions and revisions[0].created):
@@ -50,6 +50,20 @@ def lineage(archive: Archive, project: int, path: str, text: str, commit: str | 
         vanished.pop(earlier[-1].path, None)
         revisions = _joined(earlier, revisions)
     return revisions
+
+
+def _history(archive: Archive, project: int, path: str) -> list[Revision]:
+    """The gutter asks again at every edit, so a history is kept until its sessions or the repository change."""
+    folders = activity.project_paths(archive)
+    near = {project, *(id for id, folder in folders.items() if overlap(folder, folders.get(project)))}
+    editors = tuple(activity.editors(archive, near, path.rpartition("/")[2]))
+    repository = repository_of(editors[0])[0] if editors else None
+    return _kept_history(archive, project, path, (editors, repository and repository.stamp()))
+
+
+@lru_cache(maxsize=8)
+def _kept_history(archive: Archive, project: int, path: str, _stamp: Hashable) -> list[Revision]:
+    return file_history(archive, project, path)
 
 
 def _joined(earlier: list[Revision], later: list[Revision]) -> list[Revision]:
@@ -111,7 +125,7 @@ def _likest(
     likely = sorted((name for name in clues if is_telling(clues[name])), key=lambda name: len(clues[name]))
     best, history = ALIKE, []
     for name in likely[-MOST_CANDIDATES:]:
-        candidate = file_history(archive, project, name)
+        candidate = _history(archive, project, name)
         if not candidate or (later and (candidate[-1].ts or "") > (later[0].ts or "~")):
             continue
         last = lines_of(decoded(candidate[-1].after or candidate[-1].before or b""))

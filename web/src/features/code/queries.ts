@@ -85,14 +85,12 @@ export function fetchPatch(id: string) {
   return answer(api.GET("/api/sessions/{id}/patch", { params: { path: { id } }, parseAs: "text" }));
 }
 
-export const blameQuery = (id: string, query: Place, content: string) =>
+/** One answer serves all the messages at which the file is the same. */
+export const blameQuery = (id: string, query: Place, file: FileState | undefined) =>
   queryOptions({
     ...BRIEFLY,
-    queryKey: key(id, "blame", query),
-    queryFn: async ({ signal }) => {
-      const params = { path: { id }, query };
-      return { content, ...(await answer(api.GET("/api/sessions/{id}/blame", { params, signal }))) };
-    },
+    queryKey: key(id, "blame", query.path, file?.changed_at, file?.content),
+    queryFn: ({ signal }) => answer(api.GET("/api/sessions/{id}/blame", { params: { path: { id }, query }, signal })),
   });
 
 export const historyQuery = (id: string, path: string) =>

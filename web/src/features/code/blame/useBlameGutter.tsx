@@ -1,5 +1,5 @@
 /** The gutter that names the prompt behind each line, and links to the message that wrote it. */
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useMemo, useState } from "react";
 import { createPortal } from "react-dom";
 import { useTranslation } from "react-i18next";
@@ -36,14 +36,10 @@ function OriginLabel({ origin }: { origin: Origin | undefined }) {
 
 /** `gutter` is for the editor, and `labels` are drawn into it from wherever they are rendered. */
 export function useBlameGutter(id: string, shown: { place: Place; file: FileState } | undefined) {
-  const content = shown?.file.content;
-  const { data, error } = useQuery({
-    ...blameQuery(id, shown?.place ?? { path: "", seq: 0 }, content ?? ""),
-    enabled: Boolean(content),
-    placeholderData: keepPreviousData,
+  const { data: blame, error } = useQuery({
+    ...blameQuery(id, shown?.place ?? { path: "", seq: 0 }, shown?.file),
+    enabled: Boolean(shown?.file.content),
   });
-  // The last answer stays while the next is on its way, but only on the very text that it was for.
-  const blame = data && data.content === content && data.path === shown?.file.path ? data : undefined;
   const [slots, setSlots] = useState<Slot[]>([]);
   const wanted = shown !== undefined;
   const gutter = useMemo(() => {

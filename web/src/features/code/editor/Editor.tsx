@@ -1,12 +1,13 @@
 /** A highlighted file that can only be read, with its differences from an earlier text shown in place. */
-import { getChunks, unifiedMergeView } from "@codemirror/merge";
+import { getChunks } from "@codemirror/merge";
 import { Compartment, EditorState, type Extension } from "@codemirror/state";
-import { EditorView, highlightSpecialChars, lineNumbers } from "@codemirror/view";
+import { EditorView, highlightSpecialChars } from "@codemirror/view";
 import { useEffectEvent, useLayoutEffect, useRef } from "react";
 import { useTranslation } from "react-i18next";
-import { diffConfig } from "./diff";
+import { differencesFrom } from "./diff";
 import styles from "./Editor.module.css";
 import { useLanguage } from "./language";
+import { lines } from "./lines";
 import { theme } from "./theme";
 
 const LINES_ABOVE_CHANGE = 5;
@@ -58,23 +59,14 @@ export function Editor({ path, text, original, changesOnly = false, gutter = NO_
         theme,
         language ?? [],
         extras.of(currentGutter()),
-        lineNumbers(),
+        lines,
         highlightSpecialChars(),
-        EditorView.lineWrapping,
         EditorView.editable.of(false),
         EditorView.contentAttributes.of({ "aria-label": path, tabindex: "0" }),
         EditorState.readOnly.of(true),
         EditorState.lineSeparator.of("\n"),
         EditorState.phrases.of({ "$ unchanged lines": t("unchangedLines"), "$ more lines": t("moreLines") }),
-        before === doc
-          ? []
-          : unifiedMergeView({
-              original: before,
-              mergeControls: false,
-              highlightChanges: before !== "" && doc !== "",
-              diffConfig,
-              collapseUnchanged: changesOnly ? { margin: 3, minSize: 6 } : undefined,
-            }),
+        before === doc ? [] : differencesFrom(before, changesOnly),
       ],
     });
     const top = shown.current === path ? editor.scrollDOM.scrollTop : 0;

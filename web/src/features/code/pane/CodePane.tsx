@@ -4,9 +4,10 @@ import { FileCode, FolderTree, History, Pin, UserRoundSearch } from "lucide-reac
 import { useMemo, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { usePreference } from "../../../app/preference";
-import { IconButton } from "../../../ui/Button";
+import { Button, IconButton } from "../../../ui/Button";
 import { useHotkey } from "../../../ui/hotkeys";
 import { EmptyState, ErrorState, Loading } from "../../../ui/States";
+import { Tooltip } from "../../../ui/Tooltip";
 import { useDebounced } from "../../../ui/useDebounced";
 import { FileHistory } from "../blame/FileHistory";
 import { FilePath } from "../FileFacts";
@@ -18,6 +19,7 @@ import { useFollowedFile } from "./useFollowedFile";
 
 /** The list of all files may be long and seldom changes, so it is asked for only when the reader rests. */
 const REST = 250;
+const ROOM_FOR_TREE = 1200;
 const NO_STEPS: Step[] = [];
 
 export interface CodePaneProps {
@@ -58,7 +60,7 @@ export default function CodePane({ id, seq, atEnd, onSelect }: CodePaneProps) {
   const moment = tree.data;
   const { path, choose, pinned, togglePin } = useFollowedFile(seq, moment, steps);
   const [comparison, compare] = usePreference<Comparison>("comparison", "step");
-  const [treeShown, toggleTree] = useSwitch("tree", true);
+  const [treeShown, toggleTree] = useSwitch("tree", window.innerWidth >= ROOM_FOR_TREE);
   const [blame, toggleBlame] = useSwitch("blame", false);
   const [history, setHistory] = useState(false);
 
@@ -98,13 +100,17 @@ export default function CodePane({ id, seq, atEnd, onSelect }: CodePaneProps) {
             </button>
           ))}
         </fieldset>
-        <IconButton
-          icon={UserRoundSearch}
-          label={t("blame.label")}
-          keys="b"
-          aria-pressed={blame}
-          onClick={toggleBlame}
-        />
+        <Tooltip label={t("blame.hint")} keys="b">
+          <Button
+            variant="ghost"
+            icon={UserRoundSearch}
+            aria-label={t("blame.label")}
+            aria-pressed={blame}
+            onClick={toggleBlame}
+          >
+            <span className={styles.word}>{t("blame.label")}</span>
+          </Button>
+        </Tooltip>
         <IconButton
           icon={History}
           label={t("history.label")}
