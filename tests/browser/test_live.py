@@ -16,6 +16,16 @@ LIST = "[aria-label=Messages]"
 
 
 @pytest.fixture
+def server_options():
+    return []
+
+
+@pytest.fixture
+def server(start_server, server_options):
+    return start_server(*server_options)
+
+
+@pytest.fixture
 def log(home, server):
     log = ClaudeLog(home)
     for number in range(30):
@@ -196,3 +206,15 @@ def test_a_revised_draft_changes_in_place_and_a_withdrawn_one_goes(home, server,
     chat.parts({"value": "Certainly"}, cut=0)
     expect(card(page, "Certainly")).to_be_visible()
     expect(page.locator(f"{LIST} article")).to_have_count(2)
+
+
+@pytest.mark.parametrize("server_options", [["--watch"]])
+def test_under_watch_each_message_is_stored_and_shown_once(log, server, page):
+    follow(page, log)
+    for number in range(1, 4):
+        log.reply(f"Kept {number}")
+        eventually(lambda n=number: server.api.get(f"/api/sessions/{log.id}").json()["message_count"] == 60 + n)
+    expect(news(page)).to_have_text("↓ 3 new messages")
+    news(page).click()
+    expect(page.locator(f"{LIST} article p").filter(has_text="Kept")).to_have_text(["Kept 1", "Kept 2", "Kept 3"])
+    expect(page.locator("[data-live]")).to_have_count(0)

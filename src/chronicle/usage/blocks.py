@@ -49,7 +49,8 @@ class Blocks:
             midnights = tuple(int(datetime.combine(day, time(), zone).timestamp()) for day in dates)
             within = scope._replace(since=max(scope.since, midnights[0]), until=min(scope.until, midnights[-1]))
             key = stamp, midnights, within
-            block = self._remembered[key] = self._remembered.pop(key, None) or _block(view, dates, midnights)
+            block = self._remembered.pop(key) if key in self._remembered else _block(view, dates, midnights)
+            self._remembered[key] = block  # at the end, so that the one used longest ago is the first to go
             if len(self._remembered) > MOST_REMEMBERED:
                 del self._remembered[next(iter(self._remembered))]
             yield block

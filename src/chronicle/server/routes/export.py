@@ -34,7 +34,7 @@ def chosen(
 CHOSEN = {"transcript": Provide(chosen, sync_to_thread=True)}
 
 
-@get("/sessions/{id:str}/export", dependencies=CHOSEN, sync_to_thread=True)
+@get("/sessions/{id:str}/export", dependencies=CHOSEN, media_type="*/*", sync_to_thread=True)
 def export_session(transcript: NamedDependency[Transcript], format: FromQuery[Format] = "markdown") -> Stream:
     """The session, or its messages `from` one `seq` `to` another, as a file to download."""
     from chronicle.export.document import document  # its libraries would slow every start

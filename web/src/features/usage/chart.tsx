@@ -2,7 +2,13 @@
 import type { ReactNode } from "react";
 import styles from "./chart.module.css";
 
-export const FRAME = { responsive: true, className: styles.chart, margin: { top: 10, right: 8, bottom: 0, left: 0 } };
+export const FRAME = {
+  responsive: true,
+  className: styles.chart,
+  margin: { top: 10, right: 8, bottom: 0, left: 0 },
+  // A click acts on the point under the pointer, which a throttled move may not have found yet.
+  throttledEvents: [],
+};
 export const AXIS = { axisLine: false, tickLine: false, tick: { fill: "var(--text-muted)", fontSize: 11 } };
 export const GRID = { vertical: false, stroke: "var(--border)" };
 export const STILL = { isAnimationActive: false };
