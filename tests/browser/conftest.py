@@ -90,7 +90,10 @@ def check_accessibility():
     def check(page):
         if not page.evaluate("'axe' in window"):
             page.evaluate(axe)
+        page.emulate_media(reduced_motion="reduce")  # text that is fading in or out has no contrast to judge
+        page.evaluate("Promise.allSettled(document.getAnimations().map((each) => each.finished))")
         violations = page.evaluate("axe.run({resultTypes: ['violations']}).then((result) => result.violations)")
+        page.emulate_media(reduced_motion="no-preference")
         findings = [
             f"{violation['id']}: {node['html'][:200]} {node['failureSummary']}"
             for violation in violations

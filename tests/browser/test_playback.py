@@ -74,6 +74,7 @@ def test_keys_outline_filters_and_find_move_the_selection(log, server, page):
 
     page.get_by_role("button", name="Errors", exact=True).click()
     expect(page.get_by_role("article")).to_have_count(1)
+    page.get_by_role("button", name="Outline of the prompts").click()  # the code pane has its room until then
     page.get_by_role("navigation", name="Outline").get_by_role("button", name="Raise").click()
     expect(selected).to_contain_text("Raise")
     expect(page.get_by_role("button", name="All", exact=True)).to_have_attribute("aria-pressed", "true")

@@ -31,7 +31,7 @@ def fork(home):
     return fork
 
 
-@pytest.mark.parametrize("order", permutations(["parent", "a-fork"]))
+@pytest.mark.parametrize("order", list(permutations(["parent", "a-fork"])))
 def test_copied_history_is_inherited_and_counts_once_in_either_order(fork, archive, order):
     for id in order:
         import_all(archive, ids=[id])

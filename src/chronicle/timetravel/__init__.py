@@ -4,7 +4,7 @@
     files.tree_at(archive, pk, seq, changed_only) -> Tree             GET /sessions/:id/tree?seq=&changed_only=
     steps.steps_of(archive, pk) -> list[Step]                         GET /sessions/:id/steps
     steps.commits_of(archive, pk) -> list[SessionCommit]              GET /sessions/:id/commits
-    changes.diff_between(archive, pk, start, end, path) -> list[FileDiff]   GET /sessions/:id/diff?from=&to=&path=
+    changes.diff_between(archive, pk, start, end, path) -> list[FileDifference]   GET /sessions/:id/diff?from=&to=&path=
     changes.patch_between(archive, pk, start, end, path) -> Patch     GET /sessions/:id/patch?from=&to=&path=
     history.file_history(archive, project_id, path) -> list[Revision], the oldest first, through recorded moves
 

@@ -117,7 +117,7 @@ class DiffHunk(msgspec.Struct):
     """Each starts with " ", "-" or "+", and keeps its line ending."""
 
 
-class FileDiff(msgspec.Struct):
+class FileDifference(msgspec.Struct):
     path: str
     status: Status
     fidelity: Fidelity

@@ -9,7 +9,7 @@ from typing import NamedTuple, get_args
 
 from chronicle.git import REGULAR, Entry
 from chronicle.store.archive import Archive
-from chronicle.timetravel.answers import DiffHunk, Fidelity, FileDiff
+from chronicle.timetravel.answers import DiffHunk, Fidelity, FileDifference
 from chronicle.timetravel.files import Difference, differences, state_of
 from chronicle.timetravel.folders import requested_path
 from chronicle.timetravel.marks import When
@@ -50,7 +50,7 @@ def _span(archive: Archive, session: int, start: int, end: int | None, path: str
 
 def diff_between(
     archive: Archive, session: int, start: int = START, end: int | None = None, path: str | None = None
-) -> list[FileDiff]:
+) -> list[FileDifference]:
     """A file that was moved is listed once, under its new path."""
     past, first, last, found = _span(archive, session, start, end, path)
     diffs = []
@@ -65,7 +65,7 @@ def diff_between(
     return [diff for diff in diffs if diff.path not in moved]
 
 
-def _diff(past: Past, difference: Difference) -> FileDiff:
+def _diff(past: Past, difference: Difference) -> FileDifference:
     path, status, *versions = difference
     old, new = sides = [state_of(past, path, version) for version in versions]
     # Git's version, as the old side, takes nothing from how sure the new one is.
@@ -76,7 +76,7 @@ def _diff(past: Past, difference: Difference) -> FileDiff:
     comparable = not (binary or too_large or unsure.fidelity == "unknown")
     hunks = list(_hunks(old.content or "", new.content or "")) if comparable else []
     added, removed = (sum(line[0] == sign for hunk in hunks for line in hunk.lines) for sign in "+-")
-    return FileDiff(path, status, unsure.fidelity, unsure.reason, added, removed, hunks, binary, too_large)
+    return FileDifference(path, status, unsure.fidelity, unsure.reason, added, removed, hunks, binary, too_large)
 
 
 def _hunks(old: str, new: str) -> Iterator[DiffHunk]:

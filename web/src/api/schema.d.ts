@@ -862,7 +862,7 @@ export interface components {
         /** Card */
         Card: {
             child_id: string | null;
-            diffs: components["schemas"]["playback_diffs_FileDiff"][];
+            diffs: components["schemas"]["FileDiff"][];
             exit_code: number | null;
             images: string[];
             inherited: boolean;
@@ -946,6 +946,35 @@ export interface components {
             target: string;
             text: string;
             tool_name: string | null;
+        };
+        /** FileDiff */
+        FileDiff: {
+            /** @enum {string} */
+            action: "changed" | "created" | "written" | "deleted" | "moved";
+            added: number;
+            lines: components["schemas"]["DiffLine"][];
+            moved_to: string | null;
+            omitted: number;
+            path: string;
+            removed: number;
+        };
+        /** FileDifference */
+        FileDifference: {
+            added: number;
+            /** @default false */
+            binary: boolean;
+            /** @enum {string} */
+            fidelity: "exact" | "inferred" | "commit" | "approximate" | "unknown";
+            hunks: components["schemas"]["DiffHunk"][];
+            moved_from?: string | null;
+            path: string;
+            /** @enum {string} */
+            reason: "logged" | "committed" | "replayed" | "unconfirmed_base" | "unconfirmed_edit" | "line_endings" | "command_since" | "from_later" | "unedited" | "edit_failed" | "unrecorded_change" | "conflict" | "no_evidence";
+            removed: number;
+            /** @enum {string} */
+            status: "added" | "modified" | "deleted";
+            /** @default false */
+            too_large: boolean;
         };
         /** FileState */
         FileState: {
@@ -1161,9 +1190,9 @@ export interface components {
             items: components["schemas"]["SourceTile"][];
             next: string | null;
         };
-        /** Page[FileDiff] */
-        "Page_chronicle.timetravel.answers.FileDiff_": {
-            items: components["schemas"]["timetravel_answers_FileDiff"][];
+        /** Page[FileDifference] */
+        "Page_chronicle.timetravel.answers.FileDifference_": {
+            items: components["schemas"]["FileDifference"][];
             next: string | null;
         };
         /** Page[SessionCommit] */
@@ -1481,35 +1510,6 @@ export interface components {
             files: components["schemas"]["TouchedFile"][];
             tools: components["schemas"]["ToolUse"][];
             working_seconds: number | null;
-        };
-        /** FileDiff */
-        playback_diffs_FileDiff: {
-            /** @enum {string} */
-            action: "changed" | "created" | "written" | "deleted" | "moved";
-            added: number;
-            lines: components["schemas"]["DiffLine"][];
-            moved_to: string | null;
-            omitted: number;
-            path: string;
-            removed: number;
-        };
-        /** FileDiff */
-        timetravel_answers_FileDiff: {
-            added: number;
-            /** @default false */
-            binary: boolean;
-            /** @enum {string} */
-            fidelity: "exact" | "inferred" | "commit" | "approximate" | "unknown";
-            hunks: components["schemas"]["DiffHunk"][];
-            moved_from?: string | null;
-            path: string;
-            /** @enum {string} */
-            reason: "logged" | "committed" | "replayed" | "unconfirmed_base" | "unconfirmed_edit" | "line_endings" | "command_since" | "from_later" | "unedited" | "edit_failed" | "unrecorded_change" | "conflict" | "no_evidence";
-            removed: number;
-            /** @enum {string} */
-            status: "added" | "modified" | "deleted";
-            /** @default false */
-            too_large: boolean;
         };
     };
     responses: never;
@@ -2358,7 +2358,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Page_chronicle.timetravel.answers.FileDiff_"];
+                    "application/json": components["schemas"]["Page_chronicle.timetravel.answers.FileDifference_"];
                 };
             };
             /** @description Bad request syntax or unsupported method */
@@ -2411,7 +2411,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": unknown;
+                    "*/*": unknown;
                 };
             };
             /** @description Bad request syntax or unsupported method */

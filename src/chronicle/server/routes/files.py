@@ -9,7 +9,7 @@ from chronicle.model.rows import Page
 from chronicle.server.parameters import LARGEST, TheArchive
 from chronicle.store.sessions import pk_of
 from chronicle.timetravel import changes, files, steps
-from chronicle.timetravel.answers import FileDiff, FileState, SessionCommit, Step, Tree
+from chronicle.timetravel.answers import FileDifference, FileState, SessionCommit, Step, Tree
 from chronicle.timetravel.past import START
 
 _SEQ = "A message's `seq`, or -1 for the session's start."
@@ -45,7 +45,7 @@ def list_commits(archive: TheArchive, id: FromPath[str]) -> Page[SessionCommit]:
 @get("/sessions/{id:str}/diff", sync_to_thread=True)
 def get_diff(
     archive: TheArchive, id: FromPath[str], start: From = START, to: At = None, path: FromQuery[str | None] = None
-) -> Page[FileDiff]:
+) -> Page[FileDifference]:
     """What changed between two messages, in every file or in one."""
     return Page(changes.diff_between(archive, pk_of(archive, id), start, to, path), None)
 
