@@ -132,8 +132,8 @@ def test_a_prompt_that_branches_off_undoes_the_turns_since(home, detour):
 
 def test_the_first_prompt_can_be_undone_too(home):
     log = ClaudeLog(home)
-    log.snapshot("first", {})
-    turn(log, "One")
+    log.snapshot(log.prompt("One"), {})
+    log.reply("One done")
     log.last = None
     turn(log, "Two")
     assert undone(log) == ["One", "One done"]
@@ -141,8 +141,8 @@ def test_the_first_prompt_can_be_undone_too(home):
 
 def test_clearing_or_compacting_the_context_undoes_nothing(home):
     log = ClaudeLog(home)
-    log.snapshot("first", {})
-    turn(log, "One")
+    log.snapshot(log.prompt("One"), {})
+    log.reply("One done")
     log.record("progress", parentUuid=None, data={"type": "hook_progress"})
     turn(log, "Two")
     log.last = None

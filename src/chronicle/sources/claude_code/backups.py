@@ -47,11 +47,9 @@ class Backups(Struct):
         path = next(reversed(names))
         remember(self.firsts, record.message_id, {path: names[path]})
 
-    def sightings(self, prompt: str, folder: str, cwd: str | None, changes: Changes) -> list[Edit]:
-        """What the snapshot of this prompt shows, for the files where that is news."""
-        if prompt != self.prompt:
-            return []
-        edits = []
+    def sightings(self, folder: str, cwd: str | None, changes: Changes) -> list[Edit]:
+        """What the latest snapshot shows, for the files where that is news."""
+        prompt, edits = self.prompt, []
         for tracked, name in self.waiting.items():
             if tracked in self.sent and self.sent[tracked] == name:
                 continue

@@ -19,7 +19,6 @@ class Branches(Struct):
     """The latest prompts that still stand."""
     silent: dict[str, str | None] = {}
     """The records since the last message that show nothing, each to the record that its run hangs from."""
-    has_file_history: bool = False
     compound: dict[str, int] = {}
     """How each record of several blocks begins, by its time."""
     latest: str = ""
@@ -55,10 +54,10 @@ class Branches(Struct):
         """The key of the first prompt that this one undoes, if it branches off where that one did.
 
         A new root is more often a cleared context or a broken chain. It counts only where nothing leads up to it,
-        the tool was able to rewind, and the caller knows of no reason to start `afresh`.
+        and the caller knows of no other reason to start `afresh`.
         """
         origin = self.silent.get(record.parent_uuid or "", record.parent_uuid)
-        if origin is None and (afresh or record.parent_uuid or not self.has_file_history):
+        if origin is None and (afresh or record.parent_uuid):
             return None
         for index in reversed(range(len(self.turns))):
             if origin in (turn := self.turns[index]).anchors:

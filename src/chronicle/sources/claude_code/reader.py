@@ -132,7 +132,6 @@ class TranscriptReader(LineReader[State]):
         if record.type in records.TITLE_TYPES:
             state.titles[record.type] = records.title_of(record)
         elif record.type in ("file-history-snapshot", "file-history-delta"):
-            state.memory.branches.has_file_history = True
             state.memory.backups.note(record)
             self.main.sight_backups()
         elif record.type == "queue-operation":

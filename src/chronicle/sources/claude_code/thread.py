@@ -19,6 +19,7 @@ from chronicle.sources.claude_code.usage import model_call
 from chronicle.sources.claude_code.windows import remember
 
 PLAN_ACCEPTED = "Implement the following plan:"  # sent into a cleared context
+MARK_LENGTH = 200  # enough to tell replies apart where ids and times recur
 NO_CONTENT = "(no content)"
 NO_RESPONSE = "No response requested."
 BLOCKS = {
@@ -44,6 +45,8 @@ class Memory(Struct):
     """Where the conversation started."""
     last_key: str | None = None
     compacted: bool = False
+    can_rewind: bool = False
+    """The tool has taken a snapshot of the files for a prompt."""
     injected_at: str | None = None
     """The time of the last block that an editor put before a prompt, and a fork split off."""
     piece: Piece | None = None
@@ -81,7 +84,7 @@ class Thread:
                 continue
             elif model != "<synthetic>" and not record.is_api_error_message:
                 kind: Kind = "thinking" if block.type == "thinking" else "assistant"
-                mark = fingerprint(f"{response} {ts} {kind} {len(text)}")
+                mark = fingerprint(f"{response} {ts} {kind} {text[:MARK_LENGTH]}")
                 self.add(Event(key, kind, text, ts, uuid=uuid, model=model, fingerprint=mark))
             elif text != NO_RESPONSE:
                 self.notice(record, "error", text, key)
@@ -90,6 +93,8 @@ class Thread:
             calls = self.changes.calls
             if calls and calls[-1].key == response:
                 calls.pop()
+            if not message.id:  # a record's uuid alone may recur in a log that has nothing to do with this one
+                call.fingerprint = fingerprint(uuid, ts, repr(call.tokens), blocks[0].text if blocks else None)
             calls.append(call)
 
     def _call(self, record: Record, key: str, block: Block, model: str | None) -> None:
@@ -162,7 +167,7 @@ class Thread:
         if branches.knows(record.uuid):
             return
         typed = record.type == "user" and not memory.is_agent
-        afresh = memory.compacted or text.startswith(PLAN_ACCEPTED)
+        afresh = not memory.can_rewind or memory.compacted or text.startswith(PLAN_ACCEPTED)
         if typed and memory.last_key and (first := branches.rewind(record, afresh)):
             self.changes.rewinds.append((first, memory.last_key))
             memory.backups.sent = {}  # files may have been restored, and only the next snapshot shows it
@@ -170,9 +175,10 @@ class Thread:
 
     def sight_backups(self) -> None:
         memory = self.memory
-        if memory.backups.waiting and memory.branches.turns:
-            prompt = memory.branches.turns[-1].key
-            self.changes.edits += memory.backups.sightings(prompt, self.place.backups, memory.folder, self.changes)
+        if memory.branches.turns and memory.branches.turns[-1].key == memory.backups.prompt:
+            memory.can_rewind = True
+            if memory.backups.waiting:
+                self.changes.edits += memory.backups.sightings(self.place.backups, memory.folder, self.changes)
 
     def _typed_command(self, record: Record, said: Said) -> None:
         """A command run with `!`. It is shown as a call, since it may change files like any other."""

@@ -124,7 +124,8 @@ def shaped(decoder: msgspec.json.Decoder[Shape], data: Raw | bytes | str) -> Sha
 def result_text(block: Block) -> str:
     if isinstance(block.content, str):
         return block.content
-    return "\n".join(filter(None, (part.text or part.tool_name for part in blocks_of(block.content))))
+    texts = (part.text or part.tool_name for part in blocks_of(block.content))
+    return "\n".join(filter(None, (readable(text) for text in texts if text)))
 
 
 def readable(text: str) -> str:

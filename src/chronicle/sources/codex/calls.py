@@ -16,7 +16,7 @@ COMMAND_LIMIT = 256  # of one script: a loop can run any number
 
 
 def _json(value: object) -> str:
-    return msgspec.json.encode(value or {}).decode()
+    return value if isinstance(value, str) else msgspec.json.encode(value or {}).decode()
 
 
 def _begin(timeline: Timeline, call_id: str | None, name: str, tool_input: str) -> OpenCall:
@@ -32,7 +32,7 @@ def _begin(timeline: Timeline, call_id: str | None, name: str, tool_input: str) 
 
 def _begin_with_arguments(timeline: Timeline, call_id: str | None, name: str, text: str) -> OpenCall:
     call, arguments = _begin(timeline, call_id, name, text), tools.arguments_of(text)
-    event = call.event
+    event, timeline.state.has_calls = call.event, True
     if arguments.workdir and arguments.workdir != call.folder:
         call.folder = paths.join(call.folder, arguments.workdir)
     if event.tool_kind == "shell":
@@ -48,11 +48,12 @@ def _begin_with_arguments(timeline: Timeline, call_id: str | None, name: str, te
 
 
 def function_call(timeline: Timeline, record: records.FunctionCall) -> None:
-    _begin_with_arguments(timeline, record.call_id, record.name, record.arguments)
+    _begin_with_arguments(timeline, record.call_id, record.name, _json(record.arguments))
 
 
 def custom_call(timeline: Timeline, record: records.CustomCall) -> None:
     call = _begin(timeline, record.call_id, record.name, record.input)
+    timeline.state.has_calls = True
     if record.name == SCRIPT:
         call.event.tool_kind = tools.script_kind(record.input)
     elif call.event.tool_kind == "edit":
@@ -102,7 +103,7 @@ def _answer(timeline: Timeline, call: OpenCall, outcome: Outcome) -> Event:
 
 
 def output(timeline: Timeline, record: records.FunctionOutput) -> None:
-    content = record.output
+    content = record.output if isinstance(record.output, list) else _json(record.output)
     outcome = tools.outcome_of(content) if isinstance(content, str) else _outcome_of_parts(content)
     if call := timeline.state.calls.get(record.call_id):
         result = _answer(timeline, call, _completed(timeline, call, outcome))
@@ -192,12 +193,13 @@ def file_change(timeline: Timeline, item: records.FileChange, turn: str | None) 
 
 def command_execution(timeline: Timeline, item: records.CommandExecution, turn: str | None) -> None:
     command, printed = tools.command_line(item.command), item.aggregated_output or ""
-    if item.source == "user_shell":
-        typed = _begin(timeline, item.id, "user_shell", _json({"command": command}))
-        typed.event.tool_target, typed.event.model = command, None
-        _answer(timeline, typed, Outcome(printed, item.exit_code))
+    typed = item.source == "user_shell"
+    if typed or not timeline.state.has_calls:
+        alone = _begin(timeline, item.id, "user_shell" if typed else "shell", _json({"command": command}))
+        alone.event.tool_target, alone.event.model = command, None if typed else alone.event.model
+        _answer(timeline, alone, Outcome(printed, item.exit_code))
         return
-    call = _call_of(timeline, item.id, turn, _json(command)[1:-1])
+    call = _call_of(timeline, item.id, turn, msgspec.json.encode(command).decode()[1:-1])
     if not call:
         return
     if call.event.tool_name == SCRIPT and command not in call.commands and len(call.commands) < COMMAND_LIMIT:

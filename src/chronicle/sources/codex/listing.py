@@ -4,7 +4,7 @@ import re
 
 from chronicle.sources.base import Listing, Log
 from chronicle.sources.codex import messages, records
-from chronicle.sources.codex.rollouts import Name, name_of, record_in
+from chronicle.sources.codex.rollouts import name_of, record_in, title_of
 from chronicle.sources.jsonl import Peek
 
 LABEL_LENGTH = 200
@@ -12,18 +12,21 @@ LABEL_LENGTH = 200
 _INSTRUCTIONS = re.compile(rb',\s*"(?:base_)?instructions"')
 
 
-def listing_of(log: Log, ends: Peek) -> Listing:
-    name = name_of(log.path) or Name(log.path, "")
-    header = _header(ends.head) or records.Header(name.thread)
+def listing_of(log: Log, ends: Peek) -> Listing | None:
+    name, header = name_of(log.path), _header(ends.head)
+    if not (header or name.is_rollout):
+        return None
+    header = header or records.Header()
+    header.id = header.id or name.thread
     base = [header.history_base.thread_id, header.forked_from_id] if header.history_base else []
     return Listing(
         header.id,
         log,
         cwds=tuple(dict.fromkeys(cwd for cwd in (header.cwd, _last_cwd(ends.tail)) if cwd)),
-        label=log.context.get("title") or _first_prompt(ends.head)[:LABEL_LENGTH] or None,
+        label=title_of(log, header.id) or _first_prompt(ends.head)[:LABEL_LENGTH] or None,
         message_estimate=ends.estimate(b'"response_item"'),
         parent_id=header.parent_id,
-        part=name.rollout,
+        part=name.rollout or name.thread.partition(f"{header.id}_")[2],
         needs=tuple(dict.fromkeys(thread for thread in base if thread and thread != header.id)),
     )
 

@@ -32,14 +32,15 @@ def keep_images(timeline: Timeline, urls: Iterable[str | None]) -> tuple[str, ..
 
 
 def model_message(timeline: Timeline, message: records.ModelMessage) -> None:
+    parts = [records.Part(message.content)] if isinstance(message.content, str) else message.content
     if message.role == "user":
-        timeline.state.images = keep_images(timeline, (part.image_url for part in message.content))
+        timeline.state.images = keep_images(timeline, (part.image_url for part in parts))
         timeline.state.reviewing = False
         if _is_untold(timeline, "user"):
-            words = [part for part in message.content if not _INJECTED.match(part.text or "")]
+            words = [part for part in parts if not _INJECTED.match(part.text or "")]
             _prompt(timeline, text_of(words), (), MODEL)
     elif message.role == "assistant" and _is_untold(timeline, "assistant"):
-        _say(timeline, "assistant", text_of(message.content, ""), MODEL)
+        _say(timeline, "assistant", text_of(parts, ""), MODEL)
 
 
 def model_reasoning(timeline: Timeline, reasoning: records.ModelReasoning) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from chronicle.sources.base import Listing
-from chronicle.sources.codex import calls, messages, records, refused, threads, usage
+from chronicle.sources.codex import calls, messages, records, refused, rollouts, threads, usage
 from chronicle.sources.codex.timeline import Timeline
 
 
@@ -85,5 +85,5 @@ class Reader(Timeline):
 
     def finish(self) -> None:
         facts = self.state.facts
-        title = self.parts[-1].log.context.get("title")
+        title = rollouts.title_of(self.parts[-1].log, self.listing.id)
         self.changes.facts = msgspec.structs.replace(facts, summary=title or facts.summary)

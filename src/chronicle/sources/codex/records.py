@@ -38,7 +38,7 @@ class HistoryBase(Node):
 
 
 class Header(Node):
-    id: Annotated[str, msgspec.Meta(min_length=1)]
+    id: str = ""
     timestamp: str | None = None
     cwd: str | None = None
     source: Origin | str | None = None
@@ -106,7 +106,7 @@ class Part(Node):
 
 class ModelMessage(Node, tag="message"):
     role: str = ""
-    content: list[Part] = []
+    content: list[Part] | str = ""
 
 
 class ModelReasoning(Node, tag="reasoning"):
@@ -121,7 +121,7 @@ class Mail(Node, tag="agent_message"):
 class FunctionCall(Node, tag="function_call"):
     call_id: str
     name: str
-    arguments: str = ""
+    arguments: str | dict[str, Any] = ""
 
 
 class CustomCall(Node, tag="custom_tool_call"):
@@ -155,7 +155,7 @@ class ImageCall(Node, tag="image_generation_call"):
 
 class FunctionOutput(Node, tag="function_call_output"):
     call_id: str
-    output: str | list[Part]
+    output: str | list[Part] | dict[str, Any]
 
 
 class CustomOutput(FunctionOutput, tag="custom_tool_call_output"):

@@ -17,16 +17,19 @@ from chronicle.sources.jsonl import MB, open_log
 from chronicle.sources.salvage import DECODE_ERRORS, decode
 
 SESSIONS, ARCHIVE = "sessions", "archived_sessions"
+INDEX = "session_index.jsonl"
 
-_NAME = re.compile(
-    r"rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?(.*?)(?:_([0-9a-f-]{36}))?\.jsonl(?:\.zst)?", re.DOTALL
-)
+_ID = "[0-9a-f-]{36}"
+_NAME = re.compile(rf"(rollout-)?(?:\d{{4}}-\d\d-\d\dT\d\d-\d\d-\d\d-)?(.*?)(?:_({_ID}))?\.jsonl(?:\.zst)?", re.DOTALL)
+_DATED = re.compile(r"(?:[/\\]\d+)*")
 
 
 class Name(NamedTuple):
     thread: str
     rollout: str
     """Empty in a thread's first log. After a rewind a version 7 UUID, so it sorts by time."""
+    is_rollout: bool
+    """A file of any other name is a rollout only if it begins with a header."""
 
 
 class _Title(msgspec.Struct, gc=False):
@@ -37,16 +40,16 @@ class _Title(msgspec.Struct, gc=False):
 _TITLE = msgspec.json.Decoder(_Title)
 
 
-def name_of(path: str) -> Name | None:
+def name_of(path: str) -> Name:
     found = _NAME.fullmatch(os.path.basename(path))
-    return Name(found[1], found[2] or "") if found else None
+    return Name(found[2], found[3] or "", bool(found[1])) if found else Name(path, "", False)
 
 
 def _rollouts(folder: Path) -> Iterator[tuple[str, Name]]:
     for path in files_under(folder, ".jsonl", ".jsonl.zst", skip=("node_modules", ".git").__contains__):
         superseded = path.endswith(".zst") and os.path.exists(path.removesuffix(".zst"))
-        if not superseded and (name := name_of(path)):
-            yield path, name
+        if not superseded:
+            yield path, name_of(path)
 
 
 def _home_of(folder: str) -> str:
@@ -60,9 +63,9 @@ def _home_of(folder: str) -> str:
             return folder
 
 
-def _titles(home: str) -> dict[str, str]:
+def _titles(path: str) -> dict[str, str]:
     titles = {}
-    with suppress(OSError), open(os.path.join(home, "session_index.jsonl"), "rb") as index:
+    with suppress(OSError), open(path, "rb") as index:
         for line in index:
             with suppress(*DECODE_ERRORS):
                 title = decode(_TITLE, line)
@@ -71,11 +74,24 @@ def _titles(home: str) -> dict[str, str]:
 
 
 def find(folder: Path) -> Iterator[Log]:
-    """Each log with its own title only, so that renaming one thread leaves the others unchanged."""
+    """Each log with its own title only, so that renaming one thread leaves the others unchanged.
+
+    A log that has been given another name may be any thread, so it depends on the whole index.
+    """
     home_of, titles = cache(_home_of), cache(_titles)
     for path, name in _rollouts(folder):
-        title = titles(home_of(os.path.dirname(path))).get(name.thread)
-        yield Log(path, context={"title": title} if title else {})
+        home = home_of(parent := os.path.dirname(path))
+        index = os.path.join(home, INDEX)
+        if title := titles(index).get(name.thread):
+            yield Log(path, context={"title": title})
+        elif name.is_rollout:
+            yield Log(path, () if re.fullmatch(_ID, name.thread) else (index,))
+        elif home != parent or _DATED.fullmatch(parent.removeprefix(str(folder))):
+            yield Log(path, (index,))
+
+
+def title_of(log: Log, thread: str) -> str | None:
+    return _titles(log.beside[0]).get(thread) if log.beside else log.context.get("title")
 
 
 def record_in(line: bytes) -> Record | None:

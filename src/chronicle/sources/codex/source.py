@@ -28,12 +28,12 @@ class Codex(Source):
 
     def scan(self, log: Log) -> Iterable[Listing]:
         ends = peek(log.path)
-        listing = listing_of(log, ends)
+        if not (listing := listing_of(log, ends)):
+            return []
         # The log that a rewind begins matters even while it holds no message.
         may_be_empty = ends.size < PEEK_BYTES and not (listing.label or listing.part)
-        if may_be_empty and not any(batch.changes.events or batch.problems for batch in self.read([listing], None)):
-            return []
-        return [listing]
+        news = (batch.changes.events or batch.changes.calls or batch.problems for batch in self.read([listing], None))
+        return [] if may_be_empty and not any(news) else [listing]
 
     def read(self, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
         return Reader.read(parts, checkpoint)

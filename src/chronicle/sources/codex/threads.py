@@ -9,7 +9,7 @@ from chronicle.sources.codex.timeline import UNIQUE_ID_LENGTH, Timeline
 
 def header(timeline: Timeline, header: Header) -> None:
     state = timeline.state
-    if header.id != timeline.listing.id:
+    if header.id and header.id != timeline.listing.id:
         _copied_header(timeline, header)
     elif not state.has_header:
         if timeline.listing is timeline.parts[0]:

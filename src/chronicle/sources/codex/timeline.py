@@ -69,6 +69,8 @@ class State(msgspec.Struct):
     """The turn, or in logs without turns the thread that the history began in. Copies keep both."""
     repeats: dict[int, int] = {}
 
+    has_calls: bool = False
+    """The log holds the model's own tool calls, so a command's item only adds to one of those."""
     calls: dict[str, OpenCall] = {}
     scripts: list[OpenCall] = []
     """The last answered script of each recent turn, whose commands may still be running."""

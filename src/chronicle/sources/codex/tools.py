@@ -23,9 +23,9 @@ _NAMES: dict[ToolKind, str] = {
 KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 
 _HEADER = re.compile(
-    r"(?:(?:Process exited with code|Exit code:) (?P<exit_code>-?\d{1,10})\n"
+    r"(?:(?:Process exited with code|Exit code:) (?P<exit_code>-?\d{1,10})(?:\n|$)"
     r"|(?:Chunk ID:|Wall time|Process running|Original token count:|Total output lines:|Script ).*\n)+"
-    r"Output:\n?"
+    r"(?P<end>Output:\n?)?"
 )
 _FAILURE = re.compile(
     r"(?:Wall time.*\n)?aborted(?: by user|$)|Script failed|(?:apply_patch verification|collab \w+|\w+_\w+) failed"
@@ -115,7 +115,7 @@ def spawned_agent(output: str) -> str | None:
 
 
 def unwrapped(output: str) -> Outcome:
-    if not output.startswith(('{"output"', '{"chunk_id"', '{"wall_time_seconds"')):
+    if not output.startswith(('{"output"', '{"metadata"', '{"chunk_id"', '{"wall_time_seconds"')):
         return Outcome(output)
     try:
         wrapped = decode(_WRAPPED, output)
@@ -127,7 +127,7 @@ def unwrapped(output: str) -> Outcome:
 def outcome_of(output: str) -> Outcome:
     """An output without its header. There is no error flag, so a failure shows only in how the text begins."""
     start = output.find("\nChunk ID: ") + 1 if output.startswith("Command: ") else 0
-    if header := _HEADER.match(output, start):
+    if (header := _HEADER.match(output, start)) and (header["end"] or header["exit_code"]):
         exit_code = int(header["exit_code"]) if header["exit_code"] else None
         return Outcome(output[header.end() :], exit_code, output.startswith("Script failed"))
     return Outcome(output, failed=True) if _FAILURE.match(output) else unwrapped(output)

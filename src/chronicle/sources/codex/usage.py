@@ -4,10 +4,10 @@ from operator import add, sub
 
 from msgspec.structs import astuple, replace
 
-from chronicle.model.events import ModelCall, Tokens
+from chronicle.model.events import ModelCall, Tokens, fingerprint
 from chronicle.sources.codex import rollouts
 from chronicle.sources.codex.records import TokenCount, Usage, UsageRecord
-from chronicle.sources.codex.timeline import Identity, Timeline
+from chronicle.sources.codex.timeline import UNIQUE_ID_LENGTH, Identity, Timeline
 
 NOTHING = Usage()
 
@@ -47,7 +47,15 @@ def usage_record(timeline: Timeline, record: UsageRecord) -> None:
     counted = state.last_response is None and state.last_call and state.last_call.tokens == tokens and not state.spoke
     state.last_response = record.response_id or ""
     if not counted:
-        _count(timeline, timeline.identify_by(state.last_response), tokens, record.model or state.model)
+        _count(timeline, _identity_of(timeline, record), tokens, record.model or state.model)
+
+
+def _identity_of(timeline: Timeline, record: UsageRecord) -> Identity:
+    """A short id may recur, so it names the same response only in the same turn and with the same counts."""
+    if not record.response_id or len(record.response_id) >= UNIQUE_ID_LENGTH:
+        return timeline.identify_by(record.response_id or "")
+    digest = fingerprint(timeline.state.scope, record.response_id, repr(record.usage))
+    return Identity(f"{digest % 2**64:016x}", digest)
 
 
 def _count(timeline: Timeline, identity: Identity, tokens: Tokens, model: str | None) -> None:
