@@ -6,7 +6,7 @@ export PATH := $(BIN):$(PATH)
 APP := src/chronicle/server/static/index.html
 APP_SOURCES := $(shell find web -name node_modules -prune -o -type f -print)
 
-.PHONY: run demo dev test lint format bench setup web browser
+.PHONY: run demo dev test lint format bench check-import check-files setup web browser
 
 run: setup  ## Set everything up, and start Chronicle
 	$(BIN)/chronicle
@@ -34,6 +34,9 @@ format: $(VENV)/.dev web/node_modules/.package-lock.json
 
 bench: setup $(VENV)/.dev  ## For options: make bench ARGS=--help
 	$(BIN)/python -m benchmarks $(ARGS)
+
+check-import check-files: check-%: setup $(VENV)/.dev  ## Score logs whose truth is known, from ../shared
+	CHRONICLE=$(BIN)/chronicle $(BIN)/python ../shared/tools/check_logs.py $*
 
 setup: $(VENV)/.installed web
 

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import importlib
 import pkgutil
 import sys
@@ -38,6 +39,7 @@ def start(
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # rows and records form no cycles, and looking for some takes a tenth of an import
     try:
         app(prog_name="chronicle")
     except ChronicleError as error:
@@ -45,3 +47,5 @@ def main() -> None:
 
         print(f"chronicle: {printable(str(error))}", file=sys.stderr)
         sys.exit(EXIT_CODES.get(type(error), 1))
+    finally:
+        gc.freeze()  # spares the collections at exit

@@ -10,7 +10,6 @@ from typing import IO, ClassVar, Generic, NamedTuple, TypeVar
 
 import msgspec
 import zstandard
-from filelock import FileLock
 
 from chronicle.config import data_dir
 from chronicle.errors import LogError
@@ -202,6 +201,8 @@ def _read_again(path: str, offset: int, size: int) -> bytes:
 
 def _sole_large_record() -> AbstractContextManager[object]:
     """Large records take several times their size to decode, so all of Chronicle's processes take turns at them."""
+    from filelock import FileLock  # slow to import, and rarely needed
+
     return FileLock(data_dir() / "large-record.lock", mode=0o600, thread_local=False, poll_interval=0.01)
 
 
