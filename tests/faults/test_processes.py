@@ -162,3 +162,16 @@ def test_a_record_past_the_limit_is_refused_under_a_cap_on_memory(home, archive,
     assert "A record of 600 MB was skipped: the limit is 128 MB." in done.stdout
     assert "2 problems" in done.stdout
     assert texts(archive, logs[1].id)[-1] == "After"
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="only Linux can cap a running process")
+def test_a_request_past_a_limit_is_refused_under_a_cap_on_memory(server):
+    resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (400 << 20, 400 << 20))
+    headers = {"content-type": "application/json"}
+
+    unannounced = server.api.post("/api/import", content=(b" " * (1 << 20) for _ in range(500)), headers=headers)
+    nested = server.api.post("/api/import", content=b'{"a":' * 500_000, headers=headers)
+
+    assert (unannounced.status_code, unannounced.json()["detail"]) == (413, "A request can have up to 4 MB.")
+    assert (nested.status_code, nested.json()["detail"]) == (400, "The request is nested too deeply.")
+    assert server.import_all()["failed"] == 0

@@ -94,9 +94,14 @@ def test_an_error_names_its_cause(api, path, status, cause):
     assert (answer.status_code, cause in answer.json()["detail"]) == (status, True)
 
 
-def test_a_request_past_the_limit_is_refused(api):
-    answer = api.post("/api/import", json={"sessionIds": ["x" * (5 << 20)]})
-    assert (answer.status_code, answer.json()["detail"]) == (413, "A request can have up to 4 MB.")
+@pytest.mark.parametrize(
+    ("body", "status", "detail"),
+    [(b"", 400, "The request needs a JSON body."), (b" " * (5 << 20), 413, "A request can have up to 4 MB.")],
+    ids=["empty", "too large"],
+)
+def test_a_body_that_cannot_be_used_is_refused(api, body, status, detail):
+    answer = api.post("/api/import", content=body)
+    assert (answer.status_code, answer.json()["detail"]) == (status, detail)
 
 
 def test_the_api_describes_itself(api):

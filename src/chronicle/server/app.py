@@ -45,6 +45,8 @@ def create_app(archive: Archive, stopping: threading.Event | None = None) -> Lit
     def failure(request: Request[Any, Any, Any], error: Exception) -> Response[Failure]:
         if isinstance(error, NotFoundException):
             error = NotFoundError(f"There is nothing at {request.scope['path']}.")
+        elif isinstance(error, RecursionError) and request.method != "GET":
+            error = InvalidError("The request is nested too deeply.")
         answer = _failure(explain(error, archive.path) if isinstance(error, DatabaseError) else error)
         return Response(answer, status_code=answer.status_code, headers=getattr(error, "headers", None))
 
@@ -78,6 +80,8 @@ def _failure(error: Exception) -> Failure:
     match error:
         case ChronicleError():
             return Failure(STATUSES.get(type(error), 503), str(error))
+        case ValidationException(extra=[{"key": "data", "message": "'data'"}]):  # Litestar's words for an empty body
+            return Failure(400, "The request needs a JSON body.")
         case ValidationException(extra=list() as faults):
             return Failure(400, "; ".join(f"{fault.get('key', 'body')}: {fault['message']}" for fault in faults))
         case HTTPException(status_code=413):
