@@ -61,6 +61,30 @@ def test_deletions_ranges_and_unexplained_changes_are_shown_but_sightings_are_no
     ]
 
 
+def test_ranges_in_a_known_file_show_what_they_replaced():
+    batch = [Range(1, 4, 1, 5, "b"), Range(2, 1, 3, 1, ""), Range(4, 1, 4, 1, "x"), Range(4, 1, 4, 1, "y\r\n")]
+    [diff] = diffs(edit(Ranges([batch]), before="\ufeff😀 a\r\ngone\r\nkept\r\n"))
+    assert drawn(diff) == [
+        ("-😀 a", 1, None),
+        ("-gone", 2, None),
+        ("+😀 b", None, 1),
+        (" kept", 3, 2),
+        ("+xy", None, 3),
+    ]
+
+
+def test_a_file_that_was_streamed_line_by_line_is_one_hunk():
+    streamed = Ranges([[Range(1, 1, 1, 1, "one")], [Range(1, 4, 1, 4, "\n")], [Range(2, 1, 2, 1, "\nthree")]])
+    [diff] = diffs(edit(streamed, created=True))
+    assert drawn(diff) == [("+one", None, 1), ("+", None, 2), ("+three", None, 3)]
+
+
+def test_ranges_in_an_unknown_file_show_each_run_of_new_lines():
+    batches = [[Range(5, 1, 6, 9, "one")], [Range(5, 4, 5, 4, "\ntwo")], [Range(40, 1, 40, 1, "far\n")]]
+    [diff] = diffs(edit(Ranges(batches)))
+    assert [line.sign + line.text for line in diff.lines] == ["+one", "+two", "@", "+far"]
+
+
 def test_a_huge_diff_is_cut_but_counted_in_full():
     [diff] = diffs(edit(Whole(), after="x" * 50_000 + "\n" * 9000, created=True))
     assert (len(diff.lines), diff.omitted, diff.added) == (MAX_LINES, 9000 - MAX_LINES, 9000)

@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 
 from chronicle.model.edits import Content, Delete, Edit, Hunk, Move, Patch, Ranges, Replace, Seen, Whole
+from chronicle.playback import ranges
 
 MAX_LINES = 500
 MAX_LINE_LENGTH = 1000
@@ -74,11 +75,13 @@ def _hunks(edit: Edit, read: ReadContent) -> Iterable[Hunk]:
             return _compare(read(edit.before), read(edit.after))
         case Replace(old=old, new=new):
             return [Hunk(hunk.lines) for hunk in _compare(old, new)]
-        case Ranges(batches=batches):
-            # A range says what was inserted, but not what it replaced.
-            return [
-                Hunk([f"+{line}" for line in _lines(span.text)]) for batch in batches for span in batch if span.text
-            ]
+        case Ranges() if edit.before or edit.created:
+            before = (
+                read(edit.before).removeprefix("\ufeff") if edit.before else ""
+            )  # an editor counts no column for it
+            return _compare(before, ranges.applied(before, edit.change))
+        case Ranges():
+            return ranges.insertions(edit.change)
     return []
 
 
