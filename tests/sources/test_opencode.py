@@ -101,13 +101,19 @@ def test_an_interruption_and_a_failure_are_notices(session):
     [
         ({"reasoning": 30, "total": 1185}, 80),
         ({"reasoning": 30, "total": 1155}, 50),
-        ({"reasoning": 30}, 50),
+        ({"reasoning": 30}, 80),
         ({"reasoning": 70}, 120),
     ],
 )
 def test_reasoning_is_counted_once(home, counts, output):
     Session(Database(home)).prompt("Go").reply("Done.").usage(100, 50, cache_read=1000, cache_write=5, **counts)
     assert read().usage == {MODEL: Tokens(100, output, 1000, 5)}
+
+
+def test_an_old_release_gives_no_total_and_has_reasoning_inside_output(home):
+    Session(store := Database(home)).prompt("Go").reply("Done.").usage(100, 50, reasoning=30)
+    store.execute("UPDATE session SET version = '1.2.27'")
+    assert read().usage == {MODEL: Tokens(100, 50)}
 
 
 def test_several_calls_of_one_message_all_count(home):

@@ -28,6 +28,8 @@ _TITLE = re.compile(rb'"customTitle"(?:\s*:|\s*\],\s*"v":)\s*' + _STRING)
 _PROMPT = re.compile(rb'"message"\s*:\s*\{\s*(?:"parts".{0,4000}?\]\s*,\s*)?"text"\s*:\s*' + _STRING, re.DOTALL)
 _ROOTS = re.compile(rb'"cacheKey"\s*:\s*' + _STRING)
 _REQUEST_ID = re.compile(rb'"requestId"\s*:\s*' + _STRING)
+_SESSION_ID = re.compile(rb'"sessionId"\s*:\s*' + _STRING)
+_LAST_SESSION_ID = re.compile(_SESSION_ID.pattern + rb"[^{}]{0,2000}\}\s*$")
 _NO_REQUESTS = re.compile(rb'"requests"\s*:\s*\[\s*\]')
 _TEXT = msgspec.json.Decoder(str)
 
@@ -52,9 +54,9 @@ class CopilotChat(Source):
             )
             if _holds_sessions(here):
                 yield from _stored_logs(here, sorted(name for name in names if name.endswith((".json", ".jsonl"))))
-            elif here == folder:
-                # Export Chat saves `chat.json` wherever the user likes.
-                yield from (Log(str(here / name)) for name in sorted(names) if re.match(r"chat\b.*\.json$", name))
+            elif here == folder and here.name != "User":
+                # Export Chat saves a file wherever the user likes. A scan tells it from others.
+                yield from (Log(str(here / name)) for name in sorted(names) if name.endswith(".json"))
 
     def scan(self, log: Log) -> Iterator[Listing]:
         path, ends = Path(log.path), peek(log.path)
@@ -62,11 +64,11 @@ class CopilotChat(Source):
         if _is_empty(ends) or not (is_stored or b'"responderUsername"' in ends.head):
             return
         # An export has no id, and its name says nothing.
-        id = path.stem if is_stored else f"export-{fingerprint(_first(_REQUEST_ID, ends) or log.path) % (1 << 48):012x}"
+        export = f"export-{fingerprint(_first(_REQUEST_ID, ends) or log.path) % (1 << 48):012x}"
         folder = Clues(_first(_ROOTS, ends)).folder(log.context.get("folder"))
         titles = _TITLE.findall(ends.tail) or _TITLE.findall(ends.head)
         yield Listing(
-            id,
+            _session_id(ends) or (path.stem if is_stored else export),
             log,
             cwds=(folder,) if folder else (),
             label=(_text(titles[-1]) if titles else None) or _first(_PROMPT, ends),
@@ -88,6 +90,12 @@ def _stored_logs(folder: Path, names: list[str]) -> Iterator[Log]:
     for name in names:
         editing = storage / "chatEditingSessions" / Path(name).stem / "state.json"
         yield Log(str(folder / name), (str(editing),), {"folder": workspace} if workspace else {})
+
+
+def _session_id(ends: Peek) -> str | None:
+    """The document's own, before its requests or after them. Those inside a request are of something else."""
+    found = _SESSION_ID.search(ends.head.partition(b'"requests"')[0]) or _LAST_SESSION_ID.search(ends.tail)
+    return _text(found[1]) if found else None
 
 
 def _is_empty(ends: Peek) -> bool:

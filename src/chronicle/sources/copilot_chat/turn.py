@@ -115,6 +115,7 @@ class Turn:
 
     def _parts(self, response: list[bytes]) -> list[records.Record]:
         """The parts that say something, without the empty code fences that frame each edit."""
+        response = [b'{"value":%s}' % data if data.startswith(b'"') else data for data in response]  # bare Markdown
         known = [(found.kind, data) for data in response if (found := self._decode(records.Part, data))]
         parts = []
         for index, (kind, data) in enumerate(known):
@@ -183,7 +184,7 @@ class Turn:
     def _add(self, name: str, event: Event, thread: str = MAIN) -> Event:
         name = self._numbered(name)
         event.key, event.ts, event.undone = f"{self.key}.{name}", self.now, self.undone
-        event.fingerprint = self._fingerprint(name)
+        event.fingerprint = self._fingerprint(name, event.text or event.tool_input)
         event.model = self.model if thread == MAIN and event.kind in ("assistant", "thinking", "tool_use") else None
         self._thread(thread).events.append(event)
         return event
@@ -192,9 +193,9 @@ class Turn:
         self.names[name] += 1
         return f"{name}{self.names[name]}"
 
-    def _fingerprint(self, name: str) -> int | None:
+    def _fingerprint(self, name: str, content: str | None) -> int | None:
         """A fork or an imported chat may give a request a new id, but keeps its time."""
-        return fingerprint("copilot-chat", self.started, self.request.text, name) if self.started else None
+        return fingerprint("copilot-chat", self.started, self.request.text, name, content) if self.started else None
 
     def _thread(self, thread: str) -> Changes:
         return self.threads.setdefault(thread, Changes(Facts(parent_tool_use_id=thread)))
@@ -302,7 +303,7 @@ class Turn:
             call = ModelCall(
                 self.key, self.model or "unknown", Tokens(prompt, output), self.now, changes.events[-1].key
             )
-            call.fingerprint = self._fingerprint("usage")
+            call.fingerprint = self._fingerprint("usage", repr(call.tokens))
             changes.calls.append(call)
 
 

@@ -144,7 +144,7 @@ class ComposerReader:
         elif count.input_tokens or count.output_tokens:
             tokens = Tokens(count.input_tokens, count.output_tokens)
             call = ModelCall(bubble.bubble_id, self.model or "unknown", tokens, self.clock, self.last_key)
-            call.fingerprint = self._fingerprint(bubble, "tokens")
+            call.fingerprint = self._fingerprint(bubble, repr(count))
             self.changes.calls.append(call)
 
     def _say(
@@ -166,5 +166,12 @@ class ComposerReader:
 
     @staticmethod
     def _fingerprint(bubble: Bubble, part: str) -> int | None:
-        """A fork copies bubbles with their ids and times. A number only stands in for a missing id."""
-        return None if bubble.bubble_id.isdigit() else fingerprint("cursor", bubble.bubble_id, bubble.ts, part)
+        """A fork copies bubbles with their ids and times, but an id is unique only in its chat.
+
+        A number only stands in for a missing id.
+        """
+        if bubble.bubble_id.isdigit():
+            return None
+        tool = bubble.tool_former_data or ToolCall()
+        content = bubble.text or bubble.reasoning, tool.tool_call_id
+        return fingerprint("cursor", bubble.bubble_id, bubble.ts, part, *content)

@@ -26,7 +26,7 @@ class Conversation:
         self.family = f"bubbleId:{composer_id}"
         self.calls = self._calls_in_capabilities(layout)
         self.inline = self._inline_bubbles(head)
-        headers = layout.full_conversation_headers_only or self._chunked_headers(composer_id)
+        headers = layout.full_conversation_headers_only or self._chunked_headers(composer_id, layout)
         self.order = dict.fromkeys([header.bubble_id for header in headers] or self.inline)
 
     def __iter__(self) -> Iterator[Placed | Skipped]:
@@ -75,9 +75,12 @@ class Conversation:
                 bubbles[names[position] if names else bubble.bubble_id or str(position)] = bubble
         return bubbles
 
-    def _chunked_headers(self, composer_id: str) -> list[Header]:
+    def _chunked_headers(self, composer_id: str, layout: Layout) -> list[Header]:
+        """A chunk beyond the log's count is left over from a longer conversation."""
         family = f"composerConvHeaders:{composer_id}"
-        chunks = [self.database.get(list[Header], f"{family}:{number}") for number in self.database.members(family)]
+        numbers = sorted(self.database.members(family), key=lambda number: (len(number), number))
+        count = layout.header_log.chunk_count if layout.header_log else None
+        chunks = [self.database.get(list[Header], f"{family}:{number}") for number in numbers[:count]]
         return [header for chunk in chunks for header in chunk or ()]
 
     def _calls_in_capabilities(self, layout: Layout) -> dict[str, ToolCall]:

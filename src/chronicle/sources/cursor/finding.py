@@ -51,7 +51,7 @@ def find_logs(folder: Path) -> Iterator[Log]:
         if path.name == "state.vscdb":
             yield from _editor_log(path)
         elif path.name == "store.db":
-            if path.parent.parent.name == "acp-sessions" or _MD5.fullmatch(path.parent.parent.name):
+            if path.match("chats/*/*/*") or path.match("acp-sessions/*/*") or _MD5.fullmatch(path.parent.parent.name):
                 log = database_log(path)
                 yield msgspec.structs.replace(log, beside=(*log.beside, str(path.with_name("meta.json"))))
         elif TRANSCRIPTS in path.parts:

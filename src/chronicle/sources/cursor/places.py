@@ -1,6 +1,7 @@
 """Ties the editor's chats to their folders. Each release kept that link somewhere else, and upgrades leave a mix."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -48,9 +49,7 @@ class Places:
         """The chat's folder, and the id of its workspace, which is all that a window without a folder has."""
         workspace_id = None
         for workspace in filter(None, self._links(composer_id, head)):
-            if workspace.uri and workspace.uri.path:
-                return workspace.uri.location(), workspace.id
-            if workspace.id and (folder := self._folder_of(workspace.id)):
+            if folder := workspace.folder or (workspace.id and self._folder_of(workspace.id)):
                 return folder, workspace.id
             workspace_id = workspace_id or workspace.id
         return None, workspace_id
@@ -64,9 +63,8 @@ class Places:
 
     def _folder_of(self, workspace_id: str) -> str | None:
         if workspace_id not in self.folders:
-            self.folders[workspace_id] = (
-                workspace_folder(self.storage / workspace_id) if workspace_id.isalnum() else None
-            )
+            is_name = re.fullmatch(r"[\w-]+", workspace_id)  # a log must not point at other folders
+            self.folders[workspace_id] = workspace_folder(self.storage / workspace_id) if is_name else None
         return self.folders[workspace_id]
 
     @cached_property

@@ -3,6 +3,7 @@
 import msgspec
 from msgspec import Raw
 
+from chronicle import paths
 from chronicle.model.events import timestamp
 from chronicle.sources.vscode import Uri
 
@@ -16,7 +17,13 @@ class Record(msgspec.Struct, rename="camel", gc=False):
 
 class Workspace(Record):
     id: str | None = None
-    uri: Uri | None = None
+    uri: Uri | str | None = None
+
+    @property
+    def folder(self) -> str | None:
+        if isinstance(self.uri, Uri):
+            return self.uri.location() if self.uri.path else None
+        return paths.normalize(self.uri) if self.uri else None
 
 
 class SubagentInfo(Record):
@@ -29,8 +36,8 @@ class Head(Record):
 
     composer_id: str | None = None
     name: str | None = None
-    created_at: float | None = None
-    last_updated_at: float | None = None
+    created_at: float | str | None = None
+    last_updated_at: float | str | None = None
     conversation_checkpoint_last_updated_at: float | None = None
     workspace_identifier: Workspace | None = None
     subagent_info: SubagentInfo | None = None
@@ -57,6 +64,10 @@ class Header(Record):
     bubble_id: str
 
 
+class HeaderLog(Record):
+    chunk_count: int | None = None
+
+
 class ModelName(Record):
     model_name: str | None = None
 
@@ -73,6 +84,7 @@ class Layout(Record):
     """What else a composer says about its conversation."""
 
     full_conversation_headers_only: list[Header] | None = None
+    header_log: HeaderLog | None = None
     model_config: ModelName | None = None
     capabilities: list[Capability] | None = None
 

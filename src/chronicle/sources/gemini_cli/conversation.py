@@ -149,10 +149,11 @@ class Conversation(msgspec.Struct):
     def _gemini(self, message: Record, changes: Changes) -> list[Event]:
         parts = parts_of(message.content)
         reply = texts.plain_text(parts)
-        if message.model or message.tokens or not isinstance(message.content, list):
-            self.end_copy()
-        elif reply in texts.CANNED_REPLIES and not self.unsettled:
+        is_call = message.model or message.tokens
+        if not is_call and reply in texts.CANNED_REPLIES and not (self.unsettled and isinstance(message.content, list)):
             return []
+        if is_call or not isinstance(message.content, list):
+            self.end_copy()
         else:
             if not self.copy:
                 self._begin_copy(changes)
@@ -206,7 +207,7 @@ class Conversation(msgspec.Struct):
             if not answer:
                 continue
             if call := self.copied_calls.pop(answer.id or "", None) or self.copied_calls.pop(answer.name, None):
-                event = tools.result_event(f"{message.id}.{index}.r", call[0], tools.outcome_in(answer))
+                event = tools.result_event(f"{message.id}.{index}.r", call[0], tools.outcome_in(answer, answer.name))
                 event.fingerprint = fingerprint(call[1])
                 events.append(event)
         if events:

@@ -7,7 +7,6 @@ from pathlib import Path, PurePath
 
 import msgspec
 
-from chronicle.errors import LogError
 from chronicle.sources.base import Listing, Log, files_under
 from chronicle.sources.gemini_cli import texts
 from chronicle.sources.gemini_cli.folders import folder_named_in, indexed_folders, is_hash, marked_folder
@@ -20,6 +19,7 @@ _CHAT_NAME = re.compile(r"session-\d{4}-\d\d-\d\dT\d\d-\d\d-\w{8}\.jsonl?")
 _TEXT = rb'"((?:[^"\\]|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]){1,300})'
 _SESSION_ID = re.compile(rb'"sessionId":\s*"([\w.:-]{1,200})"')
 _PROJECT_HASH = re.compile(rb'"projectHash":\s*"([\w-]{1,200})"')
+_OWN_FIELD = re.compile(rb'"projectHash":|"kind":\s*"(?:main|subagent)"|"type":\s*"gemini"')
 _SUBAGENT = re.compile(rb'[^\[]{0,400}?"kind":\s*"subagent"')
 _SUMMARY = re.compile(rb'"summary":(?:(?<=\{"\$set":\{"summary":)|(?<=\n  "summary":))\s*' + _TEXT)
 _PROMPT = re.compile(rb'"type":\s*"user",\s*"content":\s*(?:\[\s*\{\s*"text":\s*)?' + _TEXT)
@@ -35,13 +35,10 @@ def find_chats(folder: Path) -> Iterator[Log]:
 
     for file in files_under(folder, ".json", ".jsonl", skip=_holds_no_chats):
         path = Path(file)
-        if path.parent.name == "chats" and path.name.startswith("session-"):
+        if path.parent.name == "chats":
             cwd = folder_of(path.parents[1])
         elif _parent_id(path):
-            project = path.parents[2]
-            cwd = folder_of(project)
-            if not (cwd or is_hash(project.name) or project.parent.name == "tmp"):
-                continue
+            cwd = folder_of(path.parents[2])
         elif _CHAT_NAME.fullmatch(path.name):
             cwd = None
         else:
@@ -60,11 +57,9 @@ def _parent_id(path: PurePath) -> str | None:
 
 def list_chat(log: Log) -> Listing | None:
     ends, path = peek(log.path), PurePath(log.path)
-    if not ends.head.strip():
+    if not ends.head.strip() or not (path.name.startswith("session-") or _OWN_FIELD.search(ends.head)):
         return None
     session_id, project_hash = _first(_SESSION_ID, ends), _first(_PROJECT_HASH, ends)
-    if not session_id and is_document(log.path):
-        raise LogError("the chat has no sessionId")
     parent_id = _parent_id(path)
     if not parent_id and _SUBAGENT.match(ends.head):
         # Outside a parent's folder, only the file's name tells a subagent from the session that it logs under.

@@ -49,7 +49,7 @@ class ChatReader(LineReader[Conversation]):
             self.unknown(next(iter(FIELDS.decode(line)), "{}"), line)
 
     def _message(self, message: Record, line: bytes) -> None:
-        message.id = message.id or f"{fingerprint(line.strip()):x}"
+        message.id = message.id or f"{fingerprint(line.strip(), self.line_number):x}"
         if not self.state.take(message, self.changes):
             self.unknown(message.type or "", line)
 
@@ -114,7 +114,8 @@ class ChatReader(LineReader[Conversation]):
             return
         self._header(document)
         size = 0
-        for message in document.messages:
+        for number, message in enumerate(document.messages, 1):
+            self.line_number = number
             self.take_or_salvage(bytes(message))
             size += len(message)
             if size >= BATCH_BYTES:

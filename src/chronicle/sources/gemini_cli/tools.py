@@ -34,6 +34,7 @@ _TOOLS: dict[str, tuple[ToolKind, tuple[str, ...]]] = {
 _SHELL_OPENING = re.compile(r"(?:Command: .*?\nDirectory: [^\n]*\n)?Output: ", re.DOTALL)
 _SHELL_TRAILER = ("Error", "Exit Code", "Signal", "Background PIDs", "Process Group PGID")
 _EXIT_CODE = re.compile(r"-?[0-9]{1,10}")
+_EXIT_LINE = re.compile(rf"^Exit Code: ({_EXIT_CODE.pattern})$", re.MULTILINE)
 
 
 class Outcome(NamedTuple):
@@ -72,23 +73,24 @@ def outcome_of(call: ToolCall) -> Outcome | None:
     shown = call.result_display if isinstance(call.result_display, str) else ""
     if responses:
         # After a resume, each call of a parallel batch holds the responses to all of them.
-        outcome = outcome_in(next((one for one in responses if one.id == call.id), responses[0]), shown)
+        outcome = outcome_in(next((one for one in responses if one.id == call.id), responses[0]), call.name, shown)
     else:
         outcome = Outcome(plain_text(parts) or shown)
     return outcome._replace(is_error=True) if call.status in ("error", "cancelled") else outcome
 
 
-def outcome_in(answer: FunctionResponse, shown: str = "") -> Outcome:
+def outcome_in(answer: FunctionResponse, tool: str, shown: str = "") -> Outcome:
     response = answer.response or {}
     error = response.get("error")
     value = error or response.get("output", response or "")
     text = value if isinstance(value, str) else msgspec.json.encode(value).decode()
-    if answer.name != "read_file" and text.startswith("<untrusted_context>\n"):
+    if tool != "read_file" and text.startswith("<untrusted_context>\n"):
         text = text.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
-    if answer.name == SHELL and (opening := _SHELL_OPENING.match(text)):
+    if tool == SHELL and (opening := _SHELL_OPENING.match(text)):
         outcome = _shell_outcome(text[opening.end() :], shown)
         return outcome._replace(is_error=True) if error else outcome
-    return Outcome(text, bool(error))
+    exit_code = int(found[1]) if tool == SHELL and (found := _EXIT_LINE.search(text)) else None
+    return Outcome(text, bool(error or exit_code), exit_code)
 
 
 def _shell_outcome(report: str, shown: str) -> Outcome:

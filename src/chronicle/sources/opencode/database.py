@@ -71,20 +71,33 @@ class _Database:
         self.connection = connection
         self.log = log
         self.tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")}
+        self.padding = ", ".join(filter(None, map(self._padded, ("message", "part"))))
+
+    def _columns(self, table: str) -> set[str]:
+        return {name for (name,) in self.connection.execute("SELECT name FROM pragma_table_info(?)", (table,))}
+
+    def _padded(self, table: str) -> str | None:
+        """Stands in for a table that lacks a column of times."""
+        absent = ", ".join(f"0 AS {name}" for name in _TIME_COLUMNS if name not in self._columns(table))
+        return f"{table} AS NOT MATERIALIZED (SELECT *, {absent} FROM main.{table})" if absent else None
+
+    def _timed(self, query: str) -> str:
+        return f"WITH {self.padding} {query}" if self.padding else query
 
     def sessions(self, problems: Problems, only: str | None = None) -> list[Session]:
         """Releases differ in their columns. Values are cast, since SQLite lets any column hold anything."""
-        present = {name for (name,) in self.connection.execute("SELECT name FROM pragma_table_info('session')")}
-        texts = ("id", "directory", "title", "parent_id", "revert")
+        present = self._columns("session")
+        texts = ("id", "directory", "title", "version", "parent_id", "revert")
         columns = [f"CAST(coalesce({name}, '') AS BLOB)" if name in present else "x''" for name in texts]
         columns += [f"CAST(coalesce({name}, 0) AS REAL)" if name in present else "0" for name in _TIME_COLUMNS]
         query = f"SELECT {', '.join(columns)} FROM session"
         rows = self.connection.execute(f"{query} WHERE id = ?", (only,)) if only else self.connection.execute(query)
         sessions = []
         for *values, revert, created, updated in rows:
-            id, directory, title, parent_id = (value.decode(errors="replace") for value in values)
+            id, directory, title, version, parent_id = (value.decode(errors="replace") for value in values)
             undone = problems.decode(REVERT, Row(id, self.log.path, revert)) if revert else None
-            sessions.append(Session(id, directory or None, title, parent_id or None, undone, Times(created, updated)))
+            times = Times(created, updated)
+            sessions.append(Session(id, directory or None, title, version, parent_id or None, undone, times))
         return sessions
 
     def listing(self, session: Session, depth: int) -> Listing | None:
@@ -95,8 +108,8 @@ class _Database:
             journalled = self.connection.execute(query, (session.id,)).get
         if not count:
             return None
-        written = self.connection.execute(_ACTIVITY, {"id": session.id, "depth": depth}).get or 0
-        sizes = self.connection.execute(_LAST_SIZES, (session.id,)).get
+        written = self.connection.execute(self._timed(_ACTIVITY), {"id": session.id, "depth": depth}).get or 0
+        sizes = self.connection.execute(self._timed(_LAST_SIZES), (session.id,)).get
         return Listing(
             session.id,
             self.log,
@@ -116,9 +129,9 @@ class _Database:
     def messages(self, session_id: str) -> Iterator[tuple[float, StoredMessage]]:
         """Each with the time of its creation."""
         path = self.log.path
-        for id, created, written, data in self.connection.execute(_MESSAGES, (session_id,)):
+        for id, created, written, data in self.connection.execute(self._timed(_MESSAGES), (session_id,)):
             parts = [Row(str(part_id), path, part) for part_id, part in self.connection.execute(_PARTS, (id,))]
-            yield created, StoredMessage(Row(str(id), path, data), parts, written)
+            yield created, StoredMessage(Row(str(id), path, data), parts, written, created=created)
 
     def unknown_records(self, session_id: str) -> list[tuple[str, Row]]:
         """What a newer engine wrote to a table of its own, whose format is not known. Each with its type."""

@@ -88,6 +88,7 @@ class SessionReader:
             for row in stored.parts:
                 self.problems.report("unreadable", row, "its message can't be read")
             return
+        message.time.created = message.time.created or stored.created
         if message.role == "user":
             self._end_turn()
         self._track_undo(stored, message)
@@ -101,7 +102,7 @@ class SessionReader:
     @property
     def _original(self) -> bool:
         """A fork's copies keep their times, so they are older than their session."""
-        return self.message.time.created >= self.session.time.created
+        return not 0 < self.message.time.created < self.session.time.created
 
     def _add(self, event: Event) -> Event:
         created = self.message.time.created
@@ -220,7 +221,7 @@ class SessionReader:
         """A finish repeats its message's counts, except where early releases made several calls for one message."""
         message = self.message
         for index, usage in enumerate([part.tokens for part in finishes] if len(finishes) > 1 else [message.tokens]):
-            if usage and (tokens := tokens_of(usage, message.provider_id)) != Tokens():
+            if usage and (tokens := tokens_of(usage, message.provider_id, self.session.version)) != Tokens():
                 call = ModelCall(
                     f"{self.message_id}:{index}",
                     message.model_id or "unknown",

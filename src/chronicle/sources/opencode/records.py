@@ -34,6 +34,8 @@ class Session(Record):
     id: str
     directory: str | None = None
     title: str | None = None
+    version: str | None = None
+    """Of the release that created it. Later ones may have gone on with it."""
     parent_id: str | None = msgspec.field(name="parentID", default=None)
     revert: Revert | None = None
     time: Times = msgspec.field(default_factory=Times)
@@ -150,6 +152,8 @@ class StoredMessage(NamedTuple):
     """When the message itself was last written, in epoch milliseconds."""
     removed: bool = False
     """OpenCode deleted it, and only its journal remembers."""
+    created: float = 0
+    """As the database's own column has it."""
 
 
 class Problems(list[Problem]):

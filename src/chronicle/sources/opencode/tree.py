@@ -57,7 +57,7 @@ def is_storage(folder: Path) -> bool:
 def find(storage: Path, within: Path) -> Iterator[Log]:
     sessions = storage / "session"
     for path in files_under(within if within.is_relative_to(sessions) else sessions, ".json"):
-        if Path(path).parents[1] == sessions and os.path.basename(path).startswith("ses_"):
+        if Path(path).parents[1] == sessions and not os.path.basename(path).startswith("."):
             yield log_at(path)
 
 
