@@ -171,6 +171,22 @@ def test_a_project_in_a_subfolder_sees_only_itself(project):
     assert patch_between(project.archive, project.pk(log)).data.startswith(b"diff --git a/app/b.txt b/app/b.txt\n")
 
 
+def test_an_edit_through_a_link_changes_the_file_behind_it(project, tmp_path):
+    for link, target in {"CLAUDE.md": "docs/rules.md", "manual": "docs", "out": "../secret", "loop": "loop"}.items():
+        (project.folder / link).symlink_to(target)
+    project.commit({"docs/rules.md": "one\n"})
+    log = project.claude()
+    log.read("docs/rules.md", "one\n")
+    log.edit("CLAUDE.md", "one", "two", before="one\n")
+    log.edit("manual/rules.md", "two", "three", before="two\n")
+    log.write("out", "secret\n", before="")
+    log.write("loop/a.txt", "never\n")
+    texts = [(text, "exact") for text in ("one\n", "two\n", *["three\n"] * 3)]
+    assert project.at_calls(log, "docs/rules.md") == project.at_calls(log, "CLAUDE.md") == texts
+    assert [project.state(log, path)[0] for path in ("out", "manual")] == ["../secret", "docs"]
+    assert [each.path for each in tree_at(project.archive, project.pk(log), None).changed] == ["docs/rules.md"]
+
+
 def test_binary_and_huge_files_are_flagged(project):
     project.commit({"logo.png": b"\x89PNG\0", "latin.txt": b"caf\xe9", "huge.txt": "x" * (LARGEST_TEXT + 1)})
     log = project.codex()

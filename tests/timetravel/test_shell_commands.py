@@ -1,6 +1,12 @@
+"""What is made of commands, going by their text."""
+
 import pytest
 
-from chronicle.timetravel.commands import effects_of
+from chronicle.timetravel.commands import Operation, effects_of
+from chronicle.timetravel.steps import steps_of
+from tests.timetravel.workshop import numbered
+
+TEXT = numbered(20)
 
 
 @pytest.mark.parametrize(
@@ -9,6 +15,7 @@ from chronicle.timetravel.commands import effects_of
         "ls -la src && cat a.py | head -5",
         "git diff --stat; git log -3 2>&1",
         "sed -n '1,80p' a.py",
+        "/usr/bin/wc -l a.py",
         "rg 'a > b; rm x' . 2>/dev/null",
         "cd src && LC_ALL=C find . -name '*.py' | xargs wc -l",
         "cat <<'EOF'\nrm a.py > b\nEOF",
@@ -24,6 +31,8 @@ def test_a_command_that_only_reads_is_harmless(command):
         None,
         "pytest",
         "ls; make",
+        "./scripts/test",
+        "> a.py",
         "echo $(./fix)",
         "diff a <(./fix)",
         "find . -name '*.py' -delete",
@@ -58,7 +67,83 @@ def test_running_a_file_is_not_writing_to_it():
     assert effects_of("python src/a.py && pytest tests/test_a.py").names() == set()
 
 
-def test_only_a_chain_that_must_have_run_in_full_removes_and_moves():
-    effects = effects_of("cd src && rm -f a.py && mv b.py lib")
-    assert (effects.removed, effects.moved) == (["src/a.py"], [("src/b.py", "src/lib/b.py")])
-    assert effects_of("test -f x || rm a.py").removed == effects_of("rm $FILE").removed == []
+def test_each_part_of_a_straight_command_counts_from_its_own_folder():
+    effects = effects_of("cd src && rm -f a.py; mv b.py lib")
+    assert effects.operations == [Operation("remove", "src/a.py"), Operation("move", "src/b.py", "src/lib/b.py")]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "test -f x || rm a.py",
+        "if true; then rm a.py; fi",
+        "rm $FILE",
+        "cat > a.sh <<EOF\necho $HOME\nEOF",
+        "cat >> a.py <<'EOF'\nx\nEOF",
+        "git checkout main -- a.py",
+        "git restore --staged a.py",
+        "git restore --source=main a.py",
+        "git stash push a.py",
+        "git reset --hard origin/main",
+    ],
+)
+def test_nothing_is_guessed_where_the_text_leaves_the_outcome_open(command):
+    assert effects_of(command).operations == []
+
+
+def test_a_here_document_writes_a_file(project):
+    project.commit({"other": ""})
+    log = project.codex().shell("mkdir src && cat > src/a.sh <<'EOF'\necho $1\n\nexit\nEOF\nsh src/a.sh")
+    log.edit("src/a.sh", "exit\n", "exit 1\n", line=3).shell("cat <<EOF >t.py\npass\nEOF\npython t.py; rm t.py")
+    assert project.at_calls(log, "src/a.sh")[:2] == [
+        ("echo $1\n\nexit\n", "inferred"),
+        ("echo $1\n\nexit 1\n", "inferred"),
+    ]
+    assert project.state(log, "t.py") == (None, "inferred")
+    assert steps_of(project.archive, project.pk(log))[0].action == "create"
+
+
+@pytest.mark.parametrize("command", ["git checkout -- src/a.txt", "git restore .", "git reset --hard", "git stash"])
+def test_git_discards_the_edits_of_tracked_files(project, command):
+    project.commit({"src/a.txt": TEXT, "b.txt": "b\n"})
+    log = project.codex().edit("src/a.txt", "line 1\n", "one\n").write("new.txt", "new\n").shell(command)
+    log.edit("src/a.txt", "line 9\n", "nine\n", line=9)
+    assert project.at_calls(log, "src/a.txt")[2:] == [(TEXT, "inferred"), (numbered(20, n9="nine"), "inferred")]
+    assert [project.state(log, path) for path in ("new.txt", "b.txt")] == [("new\n", "inferred"), ("b\n", "commit")]
+
+
+def test_a_session_in_a_subfolder_discards_only_there(project):
+    project.commit({"a.txt": TEXT, "src/b.txt": TEXT})
+    log = project.codex().edit("a.txt", "line 1\n", "one\n").edit("src/b.txt", "line 1\n", "one\n")
+    project.codex(cwd=project.folder / "src").shell("git checkout .")
+    project.later()
+    log.prompt("More.")
+    assert [project.state(log, path)[0] for path in ("a.txt", "src/b.txt")] == [numbered(20, n1="one"), TEXT]
+
+
+def test_stashed_edits_come_back_on_top_of_later_ones(project):
+    project.commit({"a.txt": TEXT})
+    log = project.codex().edit("a.txt", "line 1\n", "one\n").shell("git stash").shell("git stash pop || true")
+    log.shell("git stash push -m 'for now'").edit("a.txt", "line 9\n", "nine\n", line=9)
+    log.shell("git stash pop && pytest", exit_code=1)
+    one, nine, both = numbered(20, n1="one"), numbered(20, n9="nine"), numbered(20, n1="one", n9="nine")
+    assert [content for content, _ in project.at_calls(log, "a.txt")] == [one, TEXT, one, TEXT, nine, both]
+
+
+def test_a_soft_reset_leaves_the_files_as_they_are(project):
+    project.commit({"a.txt": "first\n"})
+    project.commit({"a.txt": "second\n"})
+    log = project.codex()
+    project.later()
+    project.git("reset", "-q", "--soft", "HEAD~1")
+    log.shell("git reset --soft HEAD~1").prompt("More.")
+    assert project.state(log, "a.txt")[0] == "second\n"
+
+
+@pytest.mark.parametrize("given", [{"command": "./watch.sh &"}, {"command": "./watch.sh", "run_in_background": True}])
+def test_a_command_in_the_background_may_write_at_any_time_in_its_turn(project, given):
+    log = project.claude()
+    log.result(log.call("Bash", given), "")
+    log.write("a.txt", "one\n")
+    log.reply("Done.")
+    assert [project.at_calls(log, "a.txt")[1][1], project.state(log, "a.txt")[1]] == ["exact", "inferred"]

@@ -2,18 +2,15 @@
 
 import posixpath
 import re
-import shlex
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from chronicle.timetravel.marks import Undoing
+from chronicle.timetravel.shell import Part, parse
 
 LONGEST = 20_000  # a longer command is not taken apart, and may have done anything
 
-_HERE_DOCUMENT = re.compile(r"""(<<-?[ \t]*['"]?(\w+)['"]?)([^\n]*)\n.*?^\s*\2$""", re.DOTALL | re.MULTILINE)
-_TOKEN = re.compile(
-    r"""\d*>&[\d-]+|[\d&]?>>?\|?|<+|&&|\|\||[;|&()\n]|(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;|&()<>])+"""
-)
-_SEPARATORS = {"&&", "||", ";", "|", "&", "(", ")", "\n"}
-_ASSIGNMENT = re.compile(r"\w+=")
+_SYSTEM_FOLDER = re.compile(r"^(?:/usr(?:/local)?|/opt/homebrew)?/bin/")
 _FILE_NAME = re.compile(r"[\w/-]{1,200}\.\w{1,10}")
 _WRITES_IN_CODE = re.compile(r"\.write|writeFile|Set-Content|Out-File")
 _PLAIN_PATH = re.compile(r"[\w./@+, -]+")
@@ -38,7 +35,16 @@ _GIT_REWRITERS = _names("am apply checkout cherry-pick clean merge pull rebase r
 _GIT_COMMITTERS = _names("am cherry-pick commit merge pull rebase revert")
 _WRITERS = _names("cp dos2unix install ln mv rm rsync tee touch truncate unix2dos unlink")
 _FORMATTERS = _names("autopep8 black clang-format gofmt goimports isort patch prettier rustfmt tar unzip yapf")
-_WRAPPERS = _names("command do else env nice npx sudo then time uvx xargs")
+
+
+class Operation(NamedTuple):
+    """Something that a command did if it succeeded."""
+
+    verb: Literal["remove", "move", "write"] | Undoing
+    path: str | None
+    """From where the command started. None: the whole repository."""
+    detail: str = ""
+    """The destination of a move, or the text that was written."""
 
 
 @dataclass
@@ -49,12 +55,13 @@ class Effects:
     """It is of a kind that rewrites files without naming them."""
     targets: list[str] = field(default_factory=list)
     """The paths and patterns that it writes to, as typed."""
-    removed: list[str] = field(default_factory=list)
-    moved: list[tuple[str, str]] = field(default_factory=list)
-    """These two are relative to where it started, and happened if it succeeded."""
+    operations: list[Operation] = field(default_factory=list)
     folder: str | None = "."
     """Where it ended. None if that can't be told."""
     commits: bool = False
+    keeps_files: bool = False
+    """It is a `git reset` that moves the branch and leaves the files as they are."""
+    detaches: bool = False
 
     def names(self) -> set[str]:
         """The last part of each target: it stands for the same file or folder from wherever the command ran."""
@@ -64,45 +71,23 @@ class Effects:
 def effects_of(command: str | None) -> Effects:
     if not command or len(command) > LONGEST:
         return Effects(harmless=False)
-    effects = Effects(harmless="$(" not in command and "`" not in command)
-    tokens = _TOKEN.findall(_HERE_DOCUMENT.sub(r"\1\3", command).replace("\\\n", " "))
-    # Only in such a chain does success at the end show that every part ran.
-    effects.harmless &= not any(token[0] == "#" for token in tokens)  # a quote in a comment would hide what follows
-    certain = _SEPARATORS.intersection(tokens) <= {"&&"}
-    for words in _simple_commands(tokens, effects):
-        _judge(posixpath.basename(words[0]), words[1:], effects, certain)
+    script = parse(command)
+    effects = Effects(harmless=not script.opaque, detaches=script.detaches)
+    for part in script.parts:
+        effects.harmless &= not part.outputs
+        effects.targets += [file for _, file in part.outputs]
+        if part.words:
+            _judge(part, effects)
+    if not script.straight:
+        effects.operations = [each for each in effects.operations if each.verb == "unstash"]
     if not effects.harmless and _WRITES_IN_CODE.search(command):
         effects.targets += _FILE_NAME.findall(command)
     return effects
 
 
-def _simple_commands(tokens: list[str], effects: Effects) -> Iterator[list[str]]:
-    words: list[str] = []
-    rest = iter([*tokens, ";"])
-    for token in rest:
-        if token in _SEPARATORS:
-            if words:
-                yield words
-            words = []
-        elif token.startswith("<"):
-            if next(rest, "") == "(":
-                effects.harmless = False
-        elif token.lstrip("0123456789&") in (">", ">>", ">|"):
-            if (target := _unquoted(next(rest, ""))) != "/dev/null":
-                effects.harmless = False
-                effects.targets.append(target)
-        elif words or not (token in _WRAPPERS or _ASSIGNMENT.match(token)):
-            words += [] if token.lstrip("0123456789").startswith(">&") else [_unquoted(token)]
-
-
-def _unquoted(token: str) -> str:
-    try:
-        return "".join(shlex.split(token)) if "'" in token or '"' in token or "\\" in token else token
-    except ValueError:
-        return token
-
-
-def _judge(program: str, arguments: list[str], effects: Effects, certain: bool) -> None:
+def _judge(part: Part, effects: Effects) -> None:
+    program, *arguments = part.words
+    program = _SYSTEM_FOLDER.sub("", program)  # but a project's own `scripts/test` is not the system's `test`
     operands = [word for word in arguments if not word.startswith("-")]
     acts = any(map(_ACTING_OPTION.fullmatch, arguments))
     if program == "git" and operands:
@@ -111,38 +96,77 @@ def _judge(program: str, arguments: list[str], effects: Effects, certain: bool) 
         if action in _GIT_READERS and not acts:
             return
         if action not in ("mv", "rm") or "--cached" in arguments:
-            effects.harmless = False  # even a commit runs hooks
-            if action in _GIT_REWRITERS and not {"-b", "-c", "list"}.intersection(arguments):
-                effects.sweeping = True
-                effects.targets += operands
+            _judge_git(action, operands, {word for word in arguments if word.startswith("-")}, effects)
             return
         program = action
     if program == "cd":
         known = effects.folder and len(operands) == 1 and _PLAIN_PATH.fullmatch(operands[0])
         effects.folder = posixpath.normpath(posixpath.join(effects.folder or "", operands[0])) if known else None
+    if part.words == ["cat"] and part.document is not None and [sign for sign, _ in part.outputs] == [">"]:
+        effects.operations += [
+            Operation("write", path, part.document) for path in _paths([part.outputs[0][1]], effects)
+        ]
     prints = program == "sed" and arguments[:1] == ["-n"] and arguments[1:] == operands != []
     if (program in _READERS and not acts) or (prints and _PRINTING_SCRIPT.fullmatch(operands[0])):
         return
     effects.harmless = False
+    program = posixpath.basename(program)
     if program in _WRITERS or (program in ("sed", "perl") and any(map(_IN_PLACE.fullmatch, arguments))):
         effects.targets += operands[-1:] if program == "cp" else operands
         effects.sweeping |= len(operands) <= (program in ("sed", "perl")) or any("$" in word for word in operands[-1:])
-        if certain and effects.folder and all(map(_PLAIN_PATH.fullmatch, operands)):
-            _note_paths(program, [posixpath.join(effects.folder, word) for word in operands], effects)
+        effects.operations += _file_operations(program, _paths(operands, effects))
     elif acts or program in _FORMATTERS or any(map(_REWRITING.fullmatch, [program, *arguments])):
         effects.sweeping |= not any(map(_FILE_NAME.fullmatch, operands))
         effects.targets += operands
 
 
-def _note_paths(program: str, operands: list[str], effects: Effects) -> None:
+def _judge_git(action: str, operands: list[str], options: set[str], effects: Effects) -> None:
+    effects.harmless = False  # even a commit runs hooks
+    if action == "reset" and options.isdisjoint(["--hard", "--keep", "--merge"]):
+        effects.keeps_files = True
+        return
+    only_unstages = action == "restore" and options in ({"--staged"}, {"-S"})
+    if action not in _GIT_REWRITERS or only_unstages or {"-b", "-c", "list", "show"} & {*options, *operands}:
+        return
+    effects.sweeping = True
+    effects.targets += operands
+    match action, operands:
+        case "reset", ([] | ["HEAD"]) if "--hard" in options:
+            effects.operations.append(Operation("discard", None))
+        case "stash", ["pop" | "apply"]:
+            effects.operations.append(Operation("unstash", None))
+        case "stash", _ if _stashes_all(operands, options):
+            effects.operations.append(Operation("stash", None))
+        case ("checkout", ["HEAD", *files]) | ("checkout", [*files]) | ("restore", [*files]) if options <= {"--", "-q"}:
+            # In `git checkout main a.py`, the file comes from another commit. A branch alone is taken for no file.
+            if action == "restore" or files != operands or len(files) == 1 or _are_files(files):
+                effects.operations += [Operation("discard", path) for path in _paths(files, effects)]
+
+
+def _stashes_all(operands: list[str], options: set[str]) -> bool:
+    words = operands[1:] if operands[:1] == ["push"] else operands
+    return len(words) == ("-m" in options) and options <= {"-m", "-q", "-u", "--quiet", "--include-untracked"}
+
+
+def _are_files(words: list[str]) -> bool:
+    return all(map(_FILE_NAME.fullmatch, words))
+
+
+def _paths(words: list[str], effects: Effects) -> list[str]:
+    """From where the command started. None of them, unless all are plain."""
+    plain = all(map(_PLAIN_PATH.fullmatch, words))
+    return [posixpath.join(effects.folder, word) for word in words] if effects.folder and plain else []
+
+
+def _file_operations(program: str, operands: list[str]) -> list[Operation]:
     if program in ("rm", "unlink"):
-        effects.removed += operands
-    elif program == "mv" and len(operands) == 2:
-        source, destination = operands
-        into_folder = destination.endswith(("/", ".")) or (_has_suffix(source) and not _has_suffix(destination))
-        effects.moved.append(
-            (source, posixpath.join(destination, posixpath.basename(source)) if into_folder else destination)
-        )
+        return [Operation("remove", path) for path in operands]
+    if program != "mv" or len(operands) != 2:
+        return []
+    source, destination = operands
+    if destination.endswith(("/", ".")) or (_has_suffix(source) and not _has_suffix(destination)):
+        destination = posixpath.join(destination, posixpath.basename(source))
+    return [Operation("move", source, destination)]
 
 
 def _has_suffix(path: str) -> bool:

@@ -1,17 +1,19 @@
 """Git's part in a session's past: the tree that it started from, and the commits that landed on it."""
 
+import posixpath
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Mapping
 from itertools import pairwise
 
-from chronicle.git import SUBMODULE, Commit, Entry, Repository
+from chronicle.git import SUBMODULE, SYMLINK, Commit, Entry, Repository
 from chronicle.timetravel.checkouts import Checkout, Line
 from chronicle.timetravel.folders import is_plain
 from chronicle.timetravel.marks import Hazard, Landing, When
-from chronicle.timetravel.timeline import COMMITTED, WITHIN, Timeline
+from chronicle.timetravel.timeline import COMMITTED, WITHIN, Run, Timeline
 
 MOST_COMPARED = 50  # commits of other branches
+MOST_LINKS = 8  # on one path, so that a loop of them ends
 
 
 def inside(prefix: str, files: Mapping[str, Entry | None]) -> dict[str, Entry | None]:
@@ -61,6 +63,7 @@ class Commits:
         self.landings: dict[str, list[Landing]] = defaultdict(list)
         self.heads: list[tuple[When, Checkout]] = []
         self.hazards: list[Hazard] = []
+        self._links: dict[str, str] = {}
 
     def read(self, repository: Repository, prefix: str, line: Line, timeline: Timeline, until: int | None) -> None:
         """Take in the line up to the second `until`."""
@@ -79,10 +82,13 @@ class Commits:
             if past and self.base is None:
                 self.base = inside(prefix, files)
             else:
-                when = max(when, self._place(checkout, timeline))
-                for path, entry in inside(prefix, files).items():
+                run = _maker(checkout, timeline)
+                when = max(when, (*run.at, WITHIN, COMMITTED) if run else self._place(checkout, timeline))
+                kept = run and run.effects.keeps_files and not (checkout.made_here or run.effects.sweeping)
+                for path, entry in () if kept else inside(prefix, files).items():
                     self.landings[path].append(Landing(when, entry, "made" if checkout.made_here else "checked_out"))
             self.heads.append((when, checkout))
+        self._read_links(repository)
         self._add_first_forms(repository, prefix, [each for each in checkouts if each.rebased], timeline)
         if not line.witnessed and timeline.edits and timeline.places:
             self._add_other_branches(repository, prefix, line, earliest // 1000, timeline.places[0][0] // 1000)
@@ -95,12 +101,30 @@ class Commits:
         landed = [each for each in self.landings.get(path, ()) if each.when <= when and each.kind != "elsewhere"]
         return max(landed, key=lambda each: each.when).entry if landed else (self.base or {}).get(path)
 
+    def behind_links(self, path: str) -> str | None:
+        """The file that a path leads to through the project's symbolic links. None if it is outside the project."""
+        for _ in range(MOST_LINKS):
+            link = next((link for link in self._links if f"{path}/".startswith(f"{link}/")), None)
+            if link is None:
+                return path if is_plain(path) else None
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(link), self._links[link]) + path[len(link) :])
+        return None
+
+    def _read_links(self, repository: Repository) -> None:
+        """Those paths that were links whenever Git had them."""
+        entries = [*(self.base or {}).items(), *((p, each.entry) for p, own in self.landings.items() for each in own)]
+        links = {path: entry.id for path, entry in entries if entry and entry.mode == SYMLINK}
+        files = {path for path, entry in entries if path in links and entry and entry.mode != SYMLINK}
+        targets = repository.blobs(links.values())
+        self._links = {
+            path: targets[id].decode(errors="replace")
+            for path, id in links.items()
+            if path not in files and id in targets
+        }
+
     def _place(self, checkout: Checkout, timeline: Timeline) -> When:
-        """Git keeps whole seconds. Within its second, a commit lies at the call that made it, or between two turns."""
+        """Git keeps whole seconds. Within its second, a commit that no call made lies between two turns if it can."""
         start, end = checkout.at * 1000, checkout.at * 1000 + 999
-        for run in reversed(timeline.runs[: bisect_right(timeline.runs, end, key=lambda run: run.at[0])][-20:]):
-            if run.ended >= start and (run.effects.commits or (run.effects.sweeping and not checkout.made_here)):
-                return (*run.at, WITHIN, COMMITTED)
         hazards = timeline.hazards
         within = hazards[bisect_left(hazards, start, key=_time) : bisect_right(hazards, end, key=_time)]
         moment = next((hazard.when[0] for hazard in within if hazard.kind == "pause"), end + 1)
@@ -136,6 +160,17 @@ class Commits:
         for commit, files in zip(others, changes_of(repository, prefix, others), strict=True):
             for path, entry in files.items():
                 self.landings[path].append(Landing((commit.committed * 1000, -1), entry, "elsewhere"))
+
+
+def _maker(checkout: Checkout, timeline: Timeline) -> Run | None:
+    """The command that was running in that second, and that could have moved HEAD."""
+    start, end = checkout.at * 1000, checkout.at * 1000 + 999
+    for run in reversed(timeline.runs[: bisect_right(timeline.runs, end, key=lambda run: run.at[0])][-20:]):
+        effects = run.effects
+        moves_head = effects.commits or ((effects.sweeping or effects.keeps_files) and not checkout.made_here)
+        if run.ended >= start and moves_head:
+            return run
+    return None
 
 
 def _time(hazard: Hazard) -> int:

@@ -32,6 +32,12 @@ class Contents:
             self._logged[content.hash] = None if data is None else decoded(data)
         return self._logged[content.hash]
 
+    def keep(self, text: str) -> Content:
+        """For a text that is in a log, but not in the archive as a file's content."""
+        content = Content(f"text:{len(self._logged)}")
+        self._logged[content.hash] = text
+        return content
+
     def text(self, version: Version) -> str | None:
         """None also for a blob that is too large, or that the repository lacks."""
         if not isinstance(version.body, Entry):

@@ -1,17 +1,18 @@
 """Sorts a timeline by file, and follows each file through its moves."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from operator import attrgetter
 from typing import NamedTuple
 
-from chronicle import paths
 from chronicle.model.edits import Delete, Edit, Move, Seen, Touched, Whole
 from chronicle.timetravel.commits import Commits
+from chronicle.timetravel.contents import Contents
+from chronicle.timetravel.guesses import Reversal, guesses
 from chronicle.timetravel.marks import Act, Hazard, Landing, Mark, Sighting, When
-from chronicle.timetravel.timeline import COMMAND, GUESSED, WITHIN, Placed, Run, Timeline
+from chronicle.timetravel.timeline import COMMAND, WITHIN, Placed, Timeline
 
 END: When = (1 << 62,)
 
@@ -26,7 +27,7 @@ class Stay(NamedTuple):
 
 
 class Evidence:
-    def __init__(self, timeline: Timeline, commits: Commits) -> None:
+    def __init__(self, timeline: Timeline, commits: Commits, contents: Contents) -> None:
         self.acts: list[Act] = []
         """In order. Those that a command's text suggests are among them."""
         self.recorded: dict[str, list[Mark]] = defaultdict(list)
@@ -42,10 +43,13 @@ class Evidence:
             for name in run.effects.names():
                 self._named[name].add((*run.at, WITHIN, COMMAND))
         self._patterns = [name for name in self._named if "*" in name or "?" in name]
-        if guessed := [run for run in timeline.runs if run.succeeded and (run.effects.removed or run.effects.moved)]:
-            known = sorted({*(commits.base or ()), *commits.landings, *self.recorded})
-            for run in guessed:
-                self._add_guesses(run, known)
+        self._reversals: list[Reversal] = []
+        if telling := [run for run in timeline.runs if run.effects.operations]:
+            for guess in guesses(telling, {*(commits.base or ()), *commits.landings, *self.recorded}, contents.keep):
+                if isinstance(guess, Reversal):
+                    self._reversals.append(guess)
+                else:
+                    self._add(guess, guessed=True)
         for acts in (self.acts, *self._moves.values()):
             acts.sort(key=_when)
         hazards = sorted(timeline.hazards + commits.hazards, key=_when)
@@ -54,9 +58,11 @@ class Evidence:
             [Hazard((*run.at, WITHIN, COMMAND), "sweep") for run in timeline.runs if run.effects.sweeping]
         )
 
-    def _add(self, placed: Placed) -> None:
+    def _add(self, placed: Placed, guessed: bool = False) -> None:
         when, edit, origin, locate = placed
         path = locate(edit.path)
+        if path and not isinstance(edit.change, Delete | Move):
+            path = self._commits.behind_links(path)
         target = locate(edit.change.to) if isinstance(edit.change, Move) else None
         if isinstance(edit.change, Move) and not (path and target):  # into the project, or out of it
             change = Delete() if path else Touched()
@@ -69,7 +75,7 @@ class Evidence:
             return
         if edit.before or (edit.created and edit.confirmed):
             marks.append(Sighting((*when, 0), edit.before))
-        act = Act((*when, 1), edit, origin, path, target)
+        act = Act((*when, 1), edit, origin, path, target, guessed)
         self.acts.append(act)
         if target:
             self._moves[path].append(act)
@@ -79,23 +85,6 @@ class Evidence:
         marks = self.recorded[target or path]
         if edit.after and not isinstance(edit.change, Whole):
             marks.append(Sighting((*when, 2), edit.after))
-
-    def _add_guesses(self, run: Run, known: list[str]) -> None:
-        """What `rm` and `mv` did to the files that are known, if they ran where they seem to have."""
-        key = run.origin.beat.key
-        operations = [*((path, None) for path in run.effects.removed), *run.effects.moved]
-        for number, (source, destination) in enumerate(operations):
-            start = paths.join(run.folder, source)
-            if not (run.folder or paths.is_absolute(source)) or not (found := run.locate(start)):
-                continue
-            under = known[bisect_left(known, f"{found}/") : bisect_left(known, f"{found}0")]
-            for path in [found] if found in known else under:
-                rest = path[len(found) :]
-                change = Move(paths.join(run.folder, destination + rest)) if destination else Delete()
-                edit = Edit(key, key, start + rest, change, confirmed=False)
-                self._add(Placed((*run.at, WITHIN, GUESSED, number), edit, run.origin, run.locate))
-                if isinstance(change, Move) and (target := run.locate(change.to)) and target not in known:
-                    known.insert(bisect_left(known, target), target)
 
     def stay_at(self, path: str, when: When) -> Stay:
         return Stay(path, bisect_right(self._moves.get(path, ()), when, key=_when))
@@ -134,6 +123,8 @@ class Evidence:
         names = path.split("/")
         names += [pattern for pattern in self._patterns if fnmatchcase(names[-1], pattern)]
         own += [Hazard(when, "named") for name in names for when in self._named.get(name, ())]
+        if path in self.recorded:
+            own += [hazard for top, hazard in self._reversals if not top or f"{path}/".startswith(f"{top}/")]
         if commits.base is None and commits.heads and not commits.entry_at(path, first := commits.heads[0][0]):
             own.append(Landing(first, None, "made"))
         for mark in sorted((mark for mark in own if start < mark.when < end), key=_when):

@@ -27,17 +27,25 @@ class Difference(NamedTuple):
 def file_at(archive: Archive, session: int, path: str, seq: int | None) -> FileState:
     path, past = requested_path(path), past_of(archive, session, seq)
     when = past.view_from(seq)
-    state = state_of(past, path, past.version_at(path, when))
+    real = _behind_links(past, path, when)
+    state = state_of(past, path, past.version_at(real, when))
     state.commit = past.commits.head_at(when)
-    changes = (act for act in reversed(past.own_acts) if path in (act.path, act.moved_to) and act.when <= when)
+    changes = (act for act in reversed(past.own_acts) if real in (act.path, act.moved_to) and act.when <= when)
     state.changed_at = next((past.timeline.first_to_see(act.when).seq for act in changes), None)
     return state
 
 
 def bytes_at(archive: Archive, session: int, path: str, seq: int | None) -> bytes | None:
     """A file of any kind and size. None if it did not exist, or is not known."""
-    past = past_of(archive, session, seq)
-    return past.contents.data([past.version_at(requested_path(path), past.view_from(seq))])[0]
+    path, past = requested_path(path), past_of(archive, session, seq)
+    when = past.view_from(seq)
+    return past.contents.data([past.version_at(_behind_links(past, path, when), when)])[0]
+
+
+def _behind_links(past: Past, path: str, when: When) -> str:
+    """A link that leads to no file of the project is shown as Git has it: as the text of its target."""
+    real = past.commits.behind_links(path)
+    return real if real and past.version_at(real, when).body is not None else path
 
 
 def state_of(past: Past, path: str, version: Version) -> FileState:

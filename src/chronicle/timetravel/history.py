@@ -35,6 +35,8 @@ def file_history(archive: Archive, project_id: int, path: str) -> list[Revision]
                 identity = visit.pk, act.edit.key, act.path
                 if act.origin.visit.pk != visit.pk or act.origin.beat.inherited or identity in found:
                     continue
+                if act.guessed and isinstance(act.edit.change, Whole):
+                    continue  # a command wrote it, and no recorded edit
                 if spelt(act.moved_to or act.path) == name and act.when[0] <= until:
                     moved_from = spelt(act.path) if act.moved_to else None
                     found[identity] = (

@@ -12,6 +12,7 @@ When = tuple[int, ...]
 """A place in the order of all that happened in a folder: milliseconds, then whatever breaks ties."""
 
 HazardKind = Literal["pause", "command", "sweep", "named", "touched"]
+Undoing = Literal["discard", "stash", "unstash"]
 
 
 class Origin(NamedTuple):
@@ -29,6 +30,8 @@ class Hazard:
 
     when: When
     kind: HazardKind
+    undoing: Undoing | None = None
+    """What a Git command, going by its text, did with the changes since the last commit."""
 
 
 @dataclass(slots=True)
@@ -47,6 +50,13 @@ class Act:
     origin: Origin
     path: str
     moved_to: str | None = None
+    guessed: bool = False
+    """From a command's text."""
+
+    @property
+    def doubt(self) -> Reason | None:
+        """Why it may not have happened."""
+        return None if self.edit.confirmed else "from_command" if self.guessed else "unconfirmed_edit"
 
 
 @dataclass(slots=True)

@@ -52,7 +52,7 @@ class Past:
         )
         self.timeline = Timeline(focus.pk, self.stories)
         self.commits = self._commits(line, min(filter(None, [self._period.until, cut_off]), default=None))
-        self.evidence = Evidence(self.timeline, self.commits)
+        self.evidence = Evidence(self.timeline, self.commits, self.contents)
         self.own_acts = [act for act in self.evidence.acts if act.origin.visit.pk in self.team]
         self.changeable = sorted({*self.evidence.recorded, *self.commits.landings})
         """All other files are as in the base commit throughout."""
@@ -123,7 +123,7 @@ class Past:
 
     def _first_version(self, stay: Stay) -> Version:
         if move := self.evidence.arrival(stay):
-            return Version(None, "logged" if move.edit.confirmed else "unconfirmed_edit")
+            return Version(None, move.doubt or "logged")
         base = self.commits.base
         return UNKNOWN if base is None else self.contents.checked_out(stay.path, base.get(stay.path))
 

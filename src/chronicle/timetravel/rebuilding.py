@@ -8,11 +8,12 @@ from chronicle.model.edits import Content, Delete, Move, Patch, Precision, Range
 from chronicle.timetravel.answers import Reason
 from chronicle.timetravel.applying import Applied, TextChange, apply
 from chronicle.timetravel.backwards import reconcile
-from chronicle.timetravel.marks import Act, Form, Hazard, HazardKind, Landing, Mark, Sighting, Version
-from chronicle.timetravel.texts import BOM, agree, is_mixed, styled_like
+from chronicle.timetravel.marks import Act, Form, Hazard, HazardKind, Landing, Mark, Sighting, Undoing, Version
+from chronicle.timetravel.texts import BOM, agree, hunks_between, is_mixed, styled_like
 from chronicle.timetravel.trail import Trail
 
 EARLIER_TRIED = 40  # how far back to look for the version that a file was returned to
+_LASTING: tuple[Reason, ...] = ("command_since", "from_command", "unconfirmed_edit")  # later edits inherit these
 
 
 class Contents(Protocol):
@@ -28,6 +29,8 @@ class Rebuild(Trail):
     def __init__(self, path: str, first: Version, marks: Iterable[Mark], contents: Contents) -> None:
         super().__init__(first, contents.text)
         self._path, self._contents, self._head = path, contents, first
+        self._stashed: list[tuple[Version, Version]] = []
+        """The commit's version and the file's, at each `git stash`."""
         for mark in marks:
             version = self._after(mark)
             self.marks.append(mark)
@@ -35,6 +38,8 @@ class Rebuild(Trail):
 
     def _after(self, mark: Mark) -> Version:
         match mark:
+            case Hazard(undoing=undoing) if undoing:
+                return self._put_back(undoing)
             case Hazard():
                 return _exposed(self.versions[-1], mark.kind)
             case Sighting():
@@ -60,11 +65,25 @@ class Rebuild(Trail):
                 after = now.because("replayed" if _is_fresh(now) else _derived(now))
             case _:
                 return _exposed(now, "touched")
-        return (
-            after
-            if edit.confirmed or after.fidelity in ("approximate", "unknown")
-            else after.because("unconfirmed_edit")
-        )
+        return after.because(act.doubt) if act.doubt and after.fidelity not in ("approximate", "unknown") else after
+
+    def _put_back(self, undoing: Undoing) -> Version:
+        now, head = self.versions[-1], self._head
+        if undoing == "stash":
+            self._stashed.append((head, now))
+        if undoing != "unstash":
+            changed = head.body is not None and not self._is_in(now, head)
+            return head.because("from_command") if changed else now
+        if not self._stashed:
+            return now
+        base, stashed = self._stashed.pop()
+        old, new, text = self.text(base), self.text(stashed), self.text(now)
+        if old is None or old == new:
+            return now
+        if text == old:
+            return stashed.because(stashed.reason if stashed.fidelity == "approximate" else "from_command")
+        merged = apply(text, Patch([hunk for hunk, _ in hunks_between(old, new, 1)])) if text and new else None
+        return Version(merged.text, "from_command", "guessed") if merged else _exposed(now, "touched")
 
     def _written(self, text: str, precision: Precision) -> Version:
         now = self.versions[-1]
@@ -201,7 +220,7 @@ def _is_fresh(version: Version) -> bool:
 
 def _derived(base: Version) -> Reason:
     """For what is built on a version that is not proven."""
-    doubted = base.fidelity in ("approximate", "unknown") or base.reason in ("command_since", "unconfirmed_edit")
+    doubted = base.fidelity in ("approximate", "unknown") or base.reason in _LASTING
     return base.reason if doubted else "unconfirmed_base"
 
 

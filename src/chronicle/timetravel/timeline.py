@@ -1,5 +1,6 @@
 """Puts the events of all the sessions in one folder into one order, as one of them saw it."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
@@ -66,6 +67,7 @@ class _Folder(msgspec.Struct):
 
 
 _FOLDER = msgspec.json.Decoder(_Folder)
+_IN_BACKGROUND = re.compile(r'"(?:run_in_background|is_background|isBackground)": ?true')
 
 
 def milliseconds(ts: str | None) -> int:
@@ -166,11 +168,15 @@ class _Walk:
         self.running: dict[str | None, Run | None] = {}
         self.undone: list[Placed] = []
         self.wandered = False  # some shells stay where the last `cd` left them
+        self.detached = False  # a command of this turn may still be running
 
     def take(self, beat: Beat, at: When, edits: list[Edit], idle: bool) -> None:
         timeline, origin = self.timeline, Origin(self.story.visit, beat)
         if idle or beat.kind == "user":
             timeline.hazards.append(Hazard((*at, WITHIN, PAUSE), "pause"))
+        if self.detached:
+            timeline.hazards.append(Hazard((*at, WITHIN, COMMAND), "command"))
+            self.detached = beat.kind != "user"
         if self.undone and not beat.undone:
             restored = {edit.path for edit in edits if not isinstance(edit.change, Seen)}
             doubtful = [each for each in self.undone if each.edit.path not in restored]
@@ -206,6 +212,7 @@ class _Walk:
                     return False
                 run = Run(at, effects, origin, self.story.locate, self._folder(call, effects), at[0])
                 self.timeline.runs.append(run)
+                self.detached |= effects.detaches or bool(_IN_BACKGROUND.search(call.tool_input or ""))
                 self.wandered |= self._leaves(effects)
             case "edit" if has_edits or (result and result.is_error):
                 return False
@@ -220,7 +227,7 @@ class _Walk:
         return effects.folder not in (".", self.story.locate.cwd)
 
     def _folder(self, call: Beat, effects: Effects) -> str | None:
-        if not (effects.removed or effects.moved):
+        if not effects.operations:
             return None
         try:
             named = next(filter(None, msgspec.structs.astuple(_FOLDER.decode(call.tool_input or ""))), None)
