@@ -14,6 +14,44 @@ import uuid
 ALPHANUMERIC, HEX = string.ascii_letters + string.digits, "0123456789abcdef"
 URL_SAFE, BASE64, UPPER = ALPHANUMERIC + "-_", ALPHANUMERIC + "+/", string.ascii_uppercase + "234567"
 
+# @@ stands for the secret.
+PASSWORD_PLACES = [
+    "PASSWORD_REPLICA=@@",
+    "the root pw is @@",
+    "password (staging): @@",
+    "use @@ as the password",
+    "log in with admin:@@",
+    "Passwort: @@",
+    "password: >-\n  @@",
+    '{"ParameterKey": "DBPassword", "ParameterValue": "@@"}',
+    'var password string = "@@"',
+    'if password == "@@":',
+    "process.env.DB_PASSWORD || '@@'",
+    'variable "db_password" {\n  default = "@@"',
+    'getConnection(url, "root", "@@")',
+    "jdbc:oracle:thin:scott/@@@db:1521:shop",
+    "db:5432:shop:app:@@",
+    "requirepass @@",
+    "echo 'root:@@' | chpasswd",
+    "htpasswd -b users bob @@",
+    "ldapsearch -D cn=admin -w @@",
+    "zip -P @@ all.zip src",
+    'gh secret set DB_PASSWORD --body "@@"',
+]
+OPAQUE_PLACES = [
+    "API_KEY_STRIPE=@@",
+    '"SecretString": "@@"',
+    'api_keys = ["@@"]',
+    "the token for the staging API is @@",
+    "Your new token:\n\n    @@",
+    "@@ is the API key",
+    "Unseal Key 1: @@",
+    "APIキー: @@",
+    "<key>API_KEY</key>\n<string>@@</string>",
+    "secrets:\n  stripe: @@",
+    'jwt.sign(payload, "@@")',
+]
+
 
 class Mint(random.Random):
     def run(self, length, alphabet=ALPHANUMERIC):
@@ -53,6 +91,10 @@ def tokens(seed):
     mint = Mint(seed)
     run, digits = mint.run, lambda length: mint.run(length, string.digits)
     return {
+        "tailscale": "tskey-" + f"auth-{run(12)}CNTRL-{run(32)}",
+        "netlify": "nfp" + f"_{run(36)}",
+        "azure": f"{run(3)}8Q" + f"~{run(34, URL_SAFE)}",
+        "bcrypt": "$2b" + f"$12${run(53)}",
         "anthropic": "sk-" + f"ant-api03-{run(93, URL_SAFE)}AA",
         "anthropic, cut short": "sk-" + f"ant-api03-{run(24)}",
         "openai": "sk-" + run(48),

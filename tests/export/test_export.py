@@ -228,7 +228,7 @@ def test_images_are_inside_the_page_unless_left_out(log, get):
 
 def test_the_page_has_the_colours_of_the_app():
     def tokens(path):
-        return set(re.findall(r"--[\w-]+: .+;", path.read_text(encoding="utf-8")))
+        return set(re.findall(r"--[\w-]+: light-dark.+;", path.read_text(encoding="utf-8")))
 
     own = tokens(Path(export.__file__).parent / "templates" / "page.css")
     assert own

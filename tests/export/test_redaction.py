@@ -9,13 +9,14 @@ from chronicle.config import RedactionSettings
 from chronicle.errors import InvalidError
 from chronicle.export.redaction import catalogue, records, scanning
 from chronicle.export.redaction.redactor import Redactor
-from tests.export.planted import Mint, leaks, survives, tokens
+from tests.export.planted import OPAQUE_PLACES, PASSWORD_PLACES, Mint, leaks, survives, tokens
 
 TOKEN = Mint(0).github()
 SURROUNDINGS = {
     "prose": "Use this one ({}), for now.",
     "a sentence's end": "It is {}.",
     "non-ASCII": "鍵は{}です",
+    "a URL": "https://example.org/?a={}&b=2",
     "file name": "/backups/key_{}.txt",
     "colour": "\x1b[32m{}\x1b[0m",
     "NULs": "a\0b\0c\0d\0 {}",
@@ -72,11 +73,35 @@ def test_secrets_are_found_by_their_place_even_inside_json(escapes):
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8\nid 31b23261-e842-4be9-8fc3-8ca3fa3eef41",
         "\n".join(Mint(seed).run(64, "0123456789abcdef") for seed in range(3)),
         'if pem.startswith("-----BEGIN PRIVATE KEY-----"):\n    load(pem)',
+        "private_key = Ed25519PrivateKey.from_private_bytes(data)",
+        "def sign(self, private_key: SSHCertPrivateKeyTypes, peer_key: X25519PublicKey):",
+        "username, password = auth\n",
+        "s.handleUploadPackV2LSRefs(w, req)",
+        '{"pass": "Element has an alt attribute", "passwordHint": "パスワードを入力してください"}',
+        "DB_PASSWORD_FILE=/run/secrets/db1\nPASSWORD_HASH_ALGORITHM=pbkdf2_sha256\nsecret = np.int64",
+        "Refresh the token\n\ncommit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "The key was rotated in commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        '{"token_id": "31b23261-e842-4be9-8fc3-8ca3fa3eef41"}',
+        f'"js-tokens": {{"integrity": "sha512-{Mint(4).run(86)}=="}}',
         "task-scheduler-with-a-very-long-name and disk-usage-of-the-build-folder",
     ],
 )
 def test_code_and_placeholders_are_left_alone(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    ("kind", "place"),
+    [(Mint.password, place) for place in PASSWORD_PLACES] + [(Mint.opaque, place) for place in OPAQUE_PLACES],
+    ids=[*PASSWORD_PLACES, *OPAQUE_PLACES],
+)
+def test_a_secret_is_found_however_its_name_is_joined_to_it(kind, place):
+    for secret in (kind(Mint(seed)) for seed in range(10)):
+        assert not survives(secret, redact(place.replace("@@", secret, 1)))
+
+
+def test_a_password_may_look_like_an_attribute():
+    assert redact("DB_PASSWORD=winter.Otter88") == "DB_PASSWORD=[REDACTED:password]"
 
 
 def test_only_the_secret_is_replaced():
@@ -147,7 +172,9 @@ def test_the_catalogue_sees_each_byte_a_bounded_number_of_times(monkeypatch):
     assert sum(sizes) < 1.3 * len(line)
 
 
-@pytest.mark.parametrize("piece", ["token=$a", "password=a.b(", "://a:", "sk-", "\\", "curl -u ", "key a ", "eyJ"])
+@pytest.mark.parametrize(
+    "piece", ["token=$a", "password=a.b(", "://a:", "sk-", "\\", "curl -u ", "key a ", "eyJ", "key:"]
+)
 def test_rules_read_each_byte_a_bounded_number_of_times(piece):
     class Counting:
         def __init__(self, pattern):

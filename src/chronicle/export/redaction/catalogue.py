@@ -3,6 +3,7 @@
 Only its scanner is used. Its validators, which would send a secret to its service, are never called.
 """
 
+import re
 import threading
 from collections.abc import Iterator
 from functools import cache
@@ -13,9 +14,10 @@ from chronicle.config import data_dir, env_path
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
-# The rules are written for source files, and want a space or a quote where prose has punctuation after a token.
+# The rules are written for source files, and want a space or a quote where prose and URLs have punctuation.
 # NULs could make the text pass for UTF-16, and the offsets would be those of another text.
-_SPACED = bytes(ord(" ") if byte > 127 or byte in b"\0,()[]<>|*" else byte for byte in range(256))
+_SPACED = bytes(ord(" ") if byte > 127 or byte in b"\0,()[]{}<>|*&?!#" else byte for byte in range(256))
+_METHOD_CALL = re.compile(rb"\w\.\w+\(")  # it has the shape of an old Vault token
 
 _compiling = threading.Lock()
 
@@ -34,6 +36,7 @@ def find(data: bytes) -> Iterator[tuple[int, int, str]]:
         scanner = _scanner()
     spaced = data.translate(_SPACED).replace(b". ", b"  ").replace(b".\n", b" \n").removesuffix(b".")
     for finding in scanner.scan(spaced):
-        if finding.visible:  # the others are account names and hosts
-            name = finding.rule_id.split(".")[1].removeprefix("secrets/")
-            yield finding.location["start_offset"], finding.location["end_offset"], name
+        start, end = finding.location["start_offset"], finding.location["end_offset"]
+        # The invisible ones are account names and hosts.
+        if finding.visible and not _METHOD_CALL.fullmatch(data, start, end + 1):
+            yield start, end, finding.rule_id.split(".")[1].removeprefix("secrets/")

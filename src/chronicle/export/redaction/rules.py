@@ -34,28 +34,42 @@ TOKENS = {
     "telegram-token": r"\d{8,10}:AA[\w-]{30,}",
     "discord-token": r"\b[MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,}",
     "jwt": r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)*",
+    "azure-secret": r"[\w~.]{3}\dQ~[\w~.-]{31,34}",
+    "firebase-key": r"AAAA[\w-]{7}:APA91b[\w-]{100,}",
+    "dropbox-token": r"\bsl\.(?:u\.)?[\w-]{100,}",
+    "password-hash": r"\$(?:2[aby]|[56y]|argon2id?)\$[\w$=,./+]{40,}",
     "mailchimp-key": r"[\da-f]{32}-us\d{1,2}\b",
 }
 # These also begin ordinary names.
 _SHORT_PREFIX = r"sk-(?:[a-z\d]{2,8}-){0,2}|(?:gsk|r8|shp[a-z]{2}|do[por]_v1|lin_api|sbp|ntn|secret)_|(?:xai|pplx|key)-"
+# So do these, and the random part after them may have dashes.
+_GROUPED_PREFIX = r"sq0\w{3}-|NR[A-Z]{2}-|tskey-|tvly-|nvapi-|sb_secret_|nfp_|fo1_|re_|ATBB|ATATT|LTAI|EAA[A-Z]|cio"
 
 # A quote may be escaped, since logs hold JSON inside JSON.
 _QUOTED = r""""(?:[^"\\\n]|\\.)*"|\\+"(?:[^"\\\n]|\\+[^"\\\n])*\\+"|'[^'\n]*'|`[^`\n]*`"""
 _BARE = r"""[^\s"'`\\=>](?:[^\s"'`\\\x{3000}-\x{303f}\x{ff00}-\x{ff0f}]|\\[^\s"'`\\])*"""
 _VALUE = f"({_QUOTED}|{_BARE})"
 _IS = r"""(?:\\*["'`]|\*\*)?\]?(?::[ ]?(?:str|string|&str))?[ \t]*(?::=|=>|[:=：])(?:\*\*)?[ \t]*"""
-_NAMED_VALUE = r"""\\*["']?,?\s*\\*["' ]value\\*["']?[:=][ ]?"""  # two fields, as in Kubernetes and .NET
+_NAMED_VALUE = r"""\\*["']?,?\s*\\*["' ][a-z:]*value\\*["']?[:=][ ]?"""  # two fields, as in Kubernetes and .NET
 _ENDING = r"(?:[_.-]?(?:key|value|base|b64|base64|hash|prod|production|live|dev|test|staging|old|new|\d+))*"
-_PASSWORD = r"(?:pass(?:word|wd|phrase|code)|_pass|_pw|(?-i:(?:^|[^\w ]|\W )pass)|pwd|secret|密码|パスワード)"
+_TRANSLATED = "passwort|contraseña|senha|mot de passe|пароль|密码|密碼|パスワード|비밀번호"
+_PASSWORD = rf"(?:pass(?:word|wd|phrase|code)|_pass|_pw|pwd|\bpsk|secret|{_TRANSLATED})"
+# What stands between the name and a literal in a declaration, a comparison or a default.
+_BEFORE_LITERAL = r"""(?: +|\\*["']?(?:\[?[\])]| string)?\s*(?:=+|!==?|\|\||\?\?|or|\{\s*default\s*=)\s*)"""
 _KIND_OF_KEY = "api|access|account|auth|app|private|signing|encryption|master|license|subscription"
 _TOKEN = rf"(?:token|(?:{_KIND_OF_KEY})[_. -]?key|credentials?|auth)"
+_MENTION = r"(?i:token|secret|api[ _-]?key|(?:[ _-]|\b)keys?|credentials?|signing|密钥|令牌|キー|トークン)|[a-z]Key"
+_WORDS_BETWEEN = r"(?:[A-Z_][A-Za-z_]*)?(?:[^\w\r\n]+(?:[A-Za-z_]+|\d)){0,5}?"
+_GAP = r"[^\w\r\n/.-]*[^\w/.-]\s*(?:<string>)?"
+_WHOSE = r"(?: (?:for|of|on|to)(?: \S+){1,4}?| \([\w -]+\))?"
+_OPAQUE = r"[\w+/-][\w+/~.-]{19,}=*"
 _KEY_HEADER = r"-----BEGIN[A-Z\d ]* PRIVATE KEY(?: BLOCK)?-----"
 _KEY_FOOTER = r"-----END[A-Z\d ]* PRIVATE KEY(?: BLOCK)?-----"
 _BASE64 = r"[A-Za-z\d+/=]"
 _MARGIN = r"[^A-Za-z]{0,20}"  # between the lines of a key: line numbers, signs of a diff, quotes
 _NO_FENCE = r"(?:[^-]|-{1,4}[^-])*"
 
-RULES = [
+_BY_SHAPE = [
     Rule("private-key", rf"{_KEY_HEADER}{_NO_FENCE}{_BASE64}{{16}}{_NO_FENCE}-?{_KEY_FOOTER}", lambda _: True),
     Rule("private-key", rf"{_KEY_HEADER}(?:{_MARGIN}{_BASE64}{{16,}})+", lambda _: True),
     Rule(
@@ -63,54 +77,108 @@ RULES = [
         rf"(?:{_BASE64}{{64,76}}[\r\n]{_MARGIN})+{_BASE64}{{64,76}}(?:{_MARGIN}{_BASE64}*{_MARGIN}{_KEY_FOOTER})?",
         values.is_mixed_case,
     ),
+    Rule("private-key", r"""["'](?:[dpqk]|d[pq]|qi)\\*["']: ?\\*["']([\w-]{42,})""", values.is_mixed_case),  # a JWK
     *(Rule(name, pattern) for name, pattern in TOKENS.items()),
     Rule("api-key", rf"(?:\b|_)((?:{_SHORT_PREFIX}|dapi|SK)[A-Za-z\d]{{20,}}[\w-]*)", values.is_random),
+    Rule("api-key", rf"(?:\b|_)((?:{_GROUPED_PREFIX})[\w-]{{20,}}=?\w*)", values.is_generated),
     Rule("api-key", r"\bsk-[\w-]{20,}", values.is_long_and_random),
+]
+
+_IN_ADDRESSES = [
     Rule("webhook", r"(?:hooks\.slack\.com/[a-z]+|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})"),
     Rule("connection-string", r"""://[^\s:/"'<>]*:([^\s/"'`]+)@[\w\[$]"""),
     Rule("connection-string", r"""(?:sql|postgres|mongodb|redis|amqp)[\w+]*://[\w.-]*:([^\s\d"'@][^\s"'@]*)@\w"""),
+    Rule("connection-string", r"""oracle:thin:\w+/([^\s"']+)@"""),
+    Rule("connection-string", r"""(?m)^[\w.*-]+:5432:[\w*-]+:[\w*-]+:(\S+)"""),  # .pgpass
     Rule("connection-string", r"""\b\w+:([^\s"':]+)@(?:tcp|unix)\("""),
-    Rule("token", r"://([\w-]{20,}):?@\w", values.is_random),
+    Rule("token", r"(?:infura\.io|alchemy(?:api)?\.\w+)/(?:ws/)?v\d/([\w-]{20,})", values.is_random),
+    Rule("token", r"://([\w+=%-]{20,}):?@\w", values.is_random),
+    Rule("token", r"(?i)[?&;](?:key|sig|signature|x-amz-signature|code|appid)=([\w%+/=.~-]{16,})", values.is_random),
+]
+
+_IN_HEADERS = [
     Rule("token", rf"(?i)authorization{_IS}\\*[\"'`]?(?:[a-z-]+ +)?([\w.~+/=:|-]{{8,}})", values.is_random),
     Rule("token", r"(?i)\bbearer +([\w.~+/=|-]{12,})", values.is_random),
-    Rule("token", r"(?i)[?&;](?:key|sig|signature|x-amz-signature|code)=([\w%+/=.~-]{16,})", values.is_random),
     Rule("cookie", rf"(?i)cookie{_IS}\\*[\"']?([\w.-]+=[^\r\n\"'\\]{{12,}})", values.is_mixed_case),
     Rule("cookie", r"(?:session(?:id)?|SESS(?:ION)?ID|\bsid)=([\w%+/=.:~-]{16,})", values.is_long_and_random),
-    Rule("password", rf"(?i)(?:--)?{_PASSWORD}{_ENDING}(?:{_IS}|{_NAMED_VALUE}){_VALUE}", values.is_password),
+]
+
+_IN_SETTINGS = [
+    Rule(
+        "password",
+        rf"(?i)(?:--|, (?:self\.)?)?{_PASSWORD}{_ENDING}(?:{_IS}|{_NAMED_VALUE}){_VALUE}",
+        values.is_password,
+    ),
+    Rule("password", rf"(?:^|[^\w ]|\W )pass{_ENDING}{_IS}{_VALUE}", values.is_short_password),
+    Rule("password", rf"(?:PASSWORD_|[Pp]assword[_A-Z])\w+{_IS}{_VALUE}", values.is_named_password),
+    Rule("password", r"(?i)(?:password|secret|token|api_?key): [>|]-?[\r\n]+ +(\S+)", values.is_random),
     Rule("password", rf"(?:\b(?:[Pp]ass|pw)|[a-z]Pass){_IS}{_VALUE}", values.is_random),
     Rule("token", rf"(?i)(?:--)?{_TOKEN}{_ENDING}(?:{_IS}|{_NAMED_VALUE}){_VALUE}", values.is_token),
     Rule("token", rf"(?:(?i:[_-](?:key|pat|salt)|-key-data)|[a-z]Key|\bKEY){_IS}{_VALUE}", values.is_long_and_random),
-    Rule("password", rf"(?i)(?:password|secret|token|api[_-]?key)\\*[\"'],\s*({_QUOTED})\s*[)\]]", values.is_random),
     Rule("password", rf"\b(?:[A-Z]*PASS|PW)={_VALUE}", values.is_spoken_password),
     Rule("password", r"(?i)<[\w:]*(?:password|secret|token|apikey)>([^<\n]+)</"),
+    Rule("token", rf"\b(?:secrets|keys|tokens):[\r\n]+ +[\w-]+: [\"']?({_OPAQUE})", values.is_generated),
+]
+
+_IN_CODE = [
+    Rule("password", rf"(?i)(?:password|_pass){_BEFORE_LITERAL}({_QUOTED})", values.is_random),
+    Rule(
+        "password",
+        rf"(?i)(?:password|_pass|pwd?|secret|token|api[_-]?key)\\*[\"'],\s*({_QUOTED})\s*[)\]]",
+        values.is_random,
+    ),
+    Rule("password", rf"(?:auth ?= ?|Auth|Credentials?|\.login)\((?:{_QUOTED}|[\w.]+), ?({_QUOTED})\)"),
+    Rule("password", rf"getConnection\([^,\n]+,[^,\n]+, ?({_QUOTED})\)"),
+    Rule(
+        "password",
+        rf"(?:jwt\.(?:sign|verify|encode|decode)\([^\n;]*?, ?|Stripe\(|hmac\.new\(b)({_QUOTED})",
+        values.is_random,
+    ),
+    Rule("password", rf"(?i)(?:set|with)_?(?:password|secret|token|api_?key)\(({_QUOTED})\)", values.is_password),
+]
+
+_IN_COMMANDS = [
     Rule("password", rf"(?i) --?[a-z-]*(?:password|pass|passphrase|secret) +{_VALUE}", values.is_spoken_password),
     Rule("password", rf"[A-Z]_(?:PASS|PASSWORD|SECRET) +{_VALUE}", values.is_spoken_password),
-    Rule("password", rf"(?:auth ?= ?|Auth|Credentials?|\.login)\((?:{_QUOTED}|[\w.]+), ?({_QUOTED})\)"),
+    Rule("password", rf"(?:requirepass|masterauth|\bAUTH|vault login|SecureString) +{_VALUE}", values.is_random),
+    Rule("password", rf"(?:PASSWORD|SECRET|TOKEN|KEY) +(?:--body|-b) +{_VALUE}", values.is_spoken_password),
+    Rule("password", rf"\b(?:un)?zip(?: -\w+)* -P {_VALUE}"),
+    Rule("password", rf"\bhtpasswd -\w*b\w* \S+ \w+ {_VALUE}"),
+    Rule("password", r"""\w:([^\s"']+)\\*["']? *\| *(?:sudo )?chpasswd"""),
+    Rule("password", rf"\bldap[a-z]+ [^\n|;]*? -w ?{_VALUE}"),
     Rule("password", rf"\b(?:mysql\w*|mariadb)\b[^\n|;]*? -p{_VALUE}"),
     Rule("password", rf"\b(?:sshpass|docker login|redis-cli|mongo(?:sh)?|sqlcmd)(?: [^\n|;]*?)?? -[aP] ?{_VALUE}"),
     Rule("password", rf"\b(?:sshpass|(?:docker|az) login|mongo(?:sh)?)(?: [^\n|;]*?)?? -p ?{_VALUE}"),
     Rule("password", r"""\b(?:curl|wget)\b[^|;]{0,300}? (?:-u ?|--user[ =])\\*["']?[^\s:"']+:([^\s"'\\]+)"""),
     Rule("password", r"(?i)\b(?:identified(?: with \w+)? by|password) +('[^'\n]+')", values.is_password),
-    Rule("password", rf"(?i)(?:set|with)_?(?:password|secret|token|api_?key)\(({_QUOTED})\)", values.is_password),
+    Rule("password", rf"IDENTIFIED BY +{_VALUE}", values.is_spoken_password),
     Rule("password", rf"\becho +(?:-n +)?{_VALUE} *\|[^\n|]{{0,100}}(?:--password-stdin|--with-token|sudo -S)"),
+    Rule("password", r"\blogin +\S+\s+password +(\S+)", values.is_password),
+]
+
+_IN_PROSE = [
     Rule(
         "password",
         r"""(?i)password(?:\** *\| *|:[ \t]*\r?[\r\n][ \t]*)(`[^`\n]+`|[^\s:=|`"']+)(?: \||[\r\n]|$)""",
         values.is_random,
     ),
     Rule("password", rf"(?i)(?:credentials|creds|login):? +\S+ / {_VALUE}", values.is_spoken_password),
-    Rule("password", r"\blogin +\S+\s+password +(\S+)", values.is_password),
+    Rule("password", rf"(?i)(?:credentials|creds|log ?in)(?::| with| as| are) +[\w.@-]+:{_VALUE}", values.is_random),
     Rule(
         "password",
-        rf"(?i)(?:\bpass(?:word|phrase)(?:(?: (?:for|of|on|to)(?: \S+){{1,4}}?)?(?: (?:is|was)(?: now)?:?| to|:))? "
+        rf"(?i)(?:\b(?:password|passphrase|pw|pwd is)(?:{_WHOSE}(?: (?:is|was)(?: now)?:?| to|:|'s| [-–—]))? "
         rf"|密码是 ?|パスワードは ?){_VALUE}",
         values.is_spoken_password,
     ),
+    Rule("password", rf"{_VALUE} (?:as|is) (?:the|my|our|your) (?:\w+ ){{0,2}}password\b", values.is_random),
     Rule(
-        "token",
-        r"""(?i)(?:\b|_)(?:token|secret|(?:api)?key|credentials?)(?: [a-z]+){0,4}?:?[ \t]+["'`]?([\w+/=.~-]{20,})""",
-        values.is_long_and_random,
+        "token", rf"({_OPAQUE})[\"'`]? (?:as|is) (?:the|my|our|your) (?:\w+ ){{0,2}}(?:{_MENTION})", values.is_generated
     ),
+    Rule("token", rf"""(?i)(?:\b|_)(?:token|secret|key)(?: is)?:? ["'`]?({_OPAQUE})""", values.is_long_and_random),
+    Rule("token", rf"(?:{_MENTION}){_WORDS_BETWEEN}{_GAP}({_OPAQUE})", values.is_generated),
+    Rule("aws-secret", r"(?:AKIA|ASIA)[A-Z\d]{16}\W+(?:[a-z]+\W+){0,3}([A-Za-z\d/+]{40,})", values.is_random),
 ]
+
+RULES = [*_BY_SHAPE, *_IN_ADDRESSES, *_IN_HEADERS, *_IN_SETTINGS, *_IN_CODE, *_IN_COMMANDS, *_IN_PROSE]
 
 EMAIL = Rule("email", r"[\w.%+-]+@(?:[A-Za-z\d-]+\.)+[A-Za-z]{2,}", values.is_address)

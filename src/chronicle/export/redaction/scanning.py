@@ -17,12 +17,13 @@ PatternError = re2.error
 Finder = Callable[[bytes], Iterable[tuple[int, int, str]]]
 
 STEP, MARGIN = 32 << 10, 4 << 10
+GROUP = 6
 
 _ESCAPE = re.compile(rb"\\{1,4}(?:([nrt/_])|u([\da-fA-F]{4}))|\x1b\[[0-?]{0,40}[ -/]?[@-~]")
 # An escaped line end parts words, but does not end the quoted string that it is in.
 _ESCAPED = {b"n": b"\r", b"r": b"\r", b"t": b"\t", b"/": b"/", b"_": b"_"}
 _QUOTE = re.compile(rb"""\\*["'`]""")
-_NEXT_SETTING = re.compile(rb"[;&,][A-Za-z][A-Za-z_ ]{2,30}=")
+_NEXT_SETTING = re.compile(rb"[;&,][A-Za-z][A-Za-z_ ]{2,30}=|\)\]\(")
 
 
 class Span(NamedTuple):
@@ -44,16 +45,23 @@ def secrets(data: bytes) -> list[Span]:
 
 
 @cache
-def _compiled_rules() -> tuple[Pattern, list[tuple[Rule, Pattern]]]:
-    any_rule = compiled("|".join(f"(?:{rule.pattern})" for rule in RULES))
-    return any_rule, [(rule, compiled(rule.pattern)) for rule in RULES]
+def _groups() -> list[tuple[Pattern, list[tuple[Rule, Pattern]]]]:
+    """One search rules out a whole group. A single pattern for all rules would have too many states to be fast."""
+    groups = (RULES[start : start + GROUP] for start in range(0, len(RULES), GROUP))
+    return [
+        (
+            compiled("|".join(f"(?:{rule.pattern})" for rule in group)),
+            [(rule, compiled(rule.pattern)) for rule in group],
+        )
+        for group in groups
+    ]
 
 
 def _own(data: bytes) -> Iterator[Span]:
-    any_rule, rules = _compiled_rules()
-    if len(data) > STEP or any_rule.search(data):
-        for rule, pattern in rules:
-            yield from matches(rule, pattern, data)
+    for any_rule, rules in _groups():
+        if len(data) > STEP or any_rule.search(data):
+            for rule, pattern in rules:
+                yield from matches(rule, pattern, data)
 
 
 def matches(rule: Rule, pattern: Pattern, data: bytes) -> Iterator[Span]:
@@ -76,7 +84,7 @@ def matches(rule: Rule, pattern: Pattern, data: bytes) -> Iterator[Span]:
 
 
 def _end_of_bare(data: bytes, start: int, end: int) -> int:
-    """A value without quotes stops before the next setting, and before the punctuation around it."""
+    """A value without quotes stops before the next setting or link, and before the punctuation around it."""
     if following := _NEXT_SETTING.search(data, start, end):
         end = following.start()
     return start + len(data[start:end].rstrip(b".,;)]}"))

@@ -7,7 +7,7 @@ JUDGED_LENGTH = 200
 
 _PLACEHOLDER = re.compile(
     r"""\$(?:[A-Z_][A-Z_\d]*|[a-z_]+|\d)$ | \$\{[\w{ ] | \$\([a-z] | \$env: | %\w+%$  # a shell's variable
-    | \{\{ | [#]?\{[\w.\[\]'"()]*\}?$ | %(?:\w|\(\w+\)s)$ | <[\w .|-]+>?$  # a gap in a template
+    | \{\{ | [#]?\{[\w.\[\]'"()]*(?:![rs])?\}?$ | %(?:\w|\(\w+\)s)$ | <[\w .|-]+>?$  # a gap in a template
     | \[?(?i:redacted|hidden|masked|filtered) | (?:[*•.…_#?-]|(?i:x))+$ | .*(?:\.\.\.|…|\*{4})$  # already masked
     """,
     re.VERBOSE,
@@ -16,10 +16,14 @@ _STAND_IN = re.compile(r"(?i)your|example|placeholder|dummy|fake|replace|(?:\b|_
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|[\W_]|(?<![A-Za-z])[A-Za-z](?![A-Za-z])|[A-Z]$)++")
 _NAME = r"(?:[A-Za-z_][a-z_]{2}[A-Za-z_]*+\d{0,3}|[a-z]\d\d[a-z]{4,}+)"
 _CODE = re.compile(
+    r"(?![\w.]*\D(?!(?:16|32|64|256|512)$)\d{2,}$)"  # winter.Otter88 is a password, and np.int64 is not
     rf"[!&*(\[{{]*(?:(?:{_NAME}|[a-z]{{1,2}})(?:\??\.|::|->))+(?:{_NAME}|[A-Za-z_]+)(?:$|[(\[)!,;])|[&*]?{_NAME}[(\[<]"
 )
+_DOTTED_NAME = re.compile(r"[A-Za-z_][\w.]*(?=$|[()<\[])")
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _BETWEEN_STRINGS = re.compile(r"[)\]},;]*\s|.*\r")  # the opening quote in truth closed a string
 _PROSE = re.compile(r"[^\W\d]++(?:[ '/-][^\W\d]++)*+[.:!?*]*")
+_WIDE_PROSE = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]{4}")
 _UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
 _KEYWORD = re.compile(
     r"(?i)\W*(?:true|false|null|none|nil|undefined|yes|no|off|str|string|bytes|text|bool|boolean|int|number|any|varchar"
@@ -27,7 +31,13 @@ _KEYWORD = re.compile(
 )
 _PLACE = re.compile(r"[a-z]+://|(?:~|\.{0,2})/[a-z._-]+(?:/|$)|[A-Z]:\\|[\w./-]+\.(?:json|pem|txt|env|key|ya?ml)$")
 _ABOUT_SECRETS = re.compile(r"(?i)pass|pwd|secret|token|key|credential")
+_NO_SECRET = re.compile(
+    r"(?i:commit|sha\d|md5|hash|digest|checksum|integrity|fingerprint|uuid|public|cache|idempoten|primary|h1:)"
+    r"|(?:\b|_)(?i:ids?|session|request|trace|ssh-\w+)(?:\b|_)|[a-z]I[dD]\b"
+)
+_OF_A_PASSWORD = re.compile(r"(?i)file|path|dir|url|name|regex|pattern|policy|algo|format|encod|meth|scheme|expir|date")
 _SETTING = re.compile(r"(?:[A-Z\d_]+|--?[\w-]+)=$|(?:[A-Z\d_]+:|--[\w-]+) +$")
+_ASSIGNMENT = re.compile(r"[a-z](?::| :?=) $")
 
 
 class Candidate(NamedTuple):
@@ -51,6 +61,26 @@ def _is_words(value: str) -> bool:
     return bool(_WORDS.fullmatch(value)) and not _is_scrambled(value)
 
 
+def _is_choppy(value: str) -> bool:
+    """Random text changes between capitals, small letters and digits more often than a name does."""
+    pieces = _PIECE.findall(value)
+    return sum(map(len, pieces)) < 3.3 * len(pieces)
+
+
+def _reads_as_name(value: str) -> bool:
+    """Such as `Ed25519PrivateKey.from_bytes(`. Made-up secrets end in a number, and names seldom do."""
+    name = match[0] if (match := _DOTTED_NAME.match(value)) else ""
+    has_words = "_" in name or name not in (name.lower(), name.upper())
+    return has_words and name[-1].isalpha() and not _is_choppy(name)
+
+
+def _is_code(found: Candidate) -> bool:
+    is_name = _reads_as_name(found.value) and bool(_ASSIGNMENT.search(found.lead))
+    if found.value.isidentifier() and found.after in ("", "\r", "\n", '"', "'", "&"):  # it may be YAML
+        is_name = is_name and not any(map(str.isdigit, found.value))
+    return not found.quoted and (is_name or bool(_CODE.match(found.value)))
+
+
 def _is_prose(value: str) -> bool:
     return bool(_PROSE.fullmatch(value)) and not _is_scrambled(value)
 
@@ -64,15 +94,23 @@ def is_filled_in(found: Candidate) -> bool:
 def is_random(found: Candidate) -> bool:
     """For a value that a machine would have made."""
     value = found.value
-    if len(value) < 8 or " " in value or value.isdigit() or _is_words(value) or _PLACE.match(value):
+    if len(value) < 8 or " " in value or value.replace(".", "").isdigit() or _is_words(value) or _PLACE.match(value):
         return False
-    return is_filled_in(found) and (found.quoted or not _CODE.match(value))
+    return is_filled_in(found) and value.isascii() and not _is_code(found)
 
 
 def is_long_and_random(found: Candidate) -> bool:
     """For a value that only a nearby word marks as a secret. A name with a number in it is not enough."""
     runs = (run.strip("0123456789") for run in re.split(r"[\W_]", found.value) if len(run) >= 12)
     return is_random(found) and (bool(_UUID.match(found.value)) or not all(map(_is_words, runs)))
+
+
+def is_generated(found: Candidate) -> bool:
+    """For a value that is only somewhere near a word such as "token". It is not one that is called an id or a hash."""
+    longest = max(re.split(r"[\W_]", found.value), key=len)
+    is_one_case = longest in (longest.lower(), longest.upper()) and len(re.findall(r"\d+", longest)) > 2
+    is_noise = bool(_UUID.match(found.value)) or is_one_case or _is_choppy(found.value)
+    return is_noise and is_long_and_random(found) and not _NO_SECRET.search(found.lead + found.value[:8])
 
 
 def is_mixed_case(found: Candidate) -> bool:
@@ -93,19 +131,31 @@ def is_password(found: Candidate) -> bool:
         return False
     if not any(map(str.isalnum, value)) or (_BETWEEN_STRINGS if found.quoted else _CODE).match(value):
         return False
+    if value.startswith("--") or _WIDE_PROSE.search(value):
+        return False
     if _SETTING.search(found.lead) or not _is_prose(value):
         return True
     if found.quoted:
         is_label = " " in value or value.isupper() or value.lower().strip("_:") in found.lead.lower()
         return value.isascii() and not (is_label and _ABOUT_SECRETS.search(value))
     ends_setting = found.after[:1] in ("", "\r", "\n", '"', "'", "&") or (found.lead[-1], found.after[0]) == ("=", ";")
-    is_variable = found.lead.endswith("= ") and "_" in value
+    is_variable = found.lead.endswith("= ") and ("_" in value or found.lead.startswith(", "))
     return ends_setting and value.isascii() and not is_variable and value.lower() not in found.lead.lower()
+
+
+def is_short_password(found: Candidate) -> bool:
+    """A field called "pass" may as well hold a sentence about a test."""
+    return " " not in found.value and is_password(found)
 
 
 def is_spoken_password(found: Candidate) -> bool:
     """After "the password is", a plain word is the rest of the sentence."""
     return is_password(found) and (found.quoted or not _is_prose(found.value))
+
+
+def is_named_password(found: Candidate) -> bool:
+    """For a name that goes on after "password", as `PASSWORD_ADMIN` does, but also `PASSWORD_FILE`."""
+    return is_random(found) and not _OF_A_PASSWORD.search(found.lead)
 
 
 def is_address(found: Candidate) -> bool:
