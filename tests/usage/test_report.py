@@ -168,6 +168,20 @@ def test_only_what_changed_is_worked_out_again(home, archive, counted):
     assert len(priced) == 2
 
 
+def test_choosing_a_source_sums_nothing_again(home, archive, counted):
+    spent(home, 1000)
+    Rollout(home, at=claude_code.START).prompt("Go.").reply("Done.").usage(input=30, output=0)
+    imported(archive)
+    summed = counted(blocks, "_block")
+    for source, wanted in (("codex", {"input": 30}), ("claude-code", {"input": 1000}), ("cursor", {})):
+        found = imported(archive, source=source)
+        assert counts(found.total) == wanted
+        assert [counts(each.spend) for each in (*found.days, *found.projects, *found.models)] == [wanted] * 3 * len(
+            wanted
+        )
+    assert summed == []
+
+
 def test_a_new_price_table_prices_everything_again(home, archive, counted, monkeypatch):
     spent(home, 100)
     imported(archive)

@@ -41,6 +41,21 @@ class Scope(NamedTuple):
     until: int
 
 
+class DayRow(NamedTuple):
+    day: int
+    source: str
+    sessions: int
+    sums: Sums
+
+
+class KindRow(NamedTuple):
+    project: int
+    source: str
+    model: str
+    """Empty for sessions that made no call."""
+    sums: Sums
+
+
 class Dear(NamedTuple):
     id: str
     titles: tuple[str | None, str | None, str | None]
@@ -51,7 +66,8 @@ class Dear(NamedTuple):
 
 
 _SUMS = f"json_array({', '.join(f'sum({name})' for name in Sums.__struct_fields__)})"
-_FILTERS = "(:source IS NULL OR source = :source) AND (:project IS NULL OR project = :project)"
+_IN_PROJECT = "(:project IS NULL OR project = :project)"
+_FILTERS = f"(:source IS NULL OR source = :source) AND {_IN_PROJECT}"
 _WITHIN = f"quarter >= :since AND quarter < :until AND {_FILTERS}"
 
 
@@ -71,23 +87,23 @@ class View:
             WHERE block BETWEEN (:since / {DAY} - 1) / {BLOCK_DAYS} AND (:until / {DAY} + 1) / {BLOCK_DAYS}"""
         return msgspec.json.decode(self._json(sql), type=dict[int, int])
 
-    def days(self, midnights: Sequence[int]) -> list[tuple[int, str, int, Sums]]:
-        """For each day between these moments, counted from 0, and each source: the number of sessions, and sums."""
+    def days(self, midnights: Sequence[int]) -> list[DayRow]:
+        """For each day between these moments, counted from 0, and for every source, whichever the scope names."""
         sql = f"""SELECT json_group_array(json(used)) FROM (
             SELECT json_array(day.key, source, count(DISTINCT quarters.root), {_SUMS}) AS used
             FROM json_each(:days) day CROSS JOIN quarters
-            WHERE quarter >= max(day.value ->> 0, :since) AND quarter < min(day.value ->> 1, :until) AND {_FILTERS}
+            WHERE quarter >= max(day.value ->> 0, :since) AND quarter < min(day.value ->> 1, :until) AND {_IN_PROJECT}
             GROUP BY day.key, source)"""
         answer = self._json(sql, days=json.dumps(list(pairwise(midnights))))
-        return msgspec.json.decode(answer, type=list[tuple[int, str, int, Sums]])
+        return msgspec.json.decode(answer, type=list[DayRow])
 
-    def kinds(self, start: int, end: int) -> list[tuple[int, str, str, Sums]]:
-        """By project, source and model. The model is empty for sessions that made no call."""
+    def kinds(self, start: int, end: int) -> list[KindRow]:
+        """By project, source and model, and likewise for every source."""
         sql = f"""SELECT json_group_array(json(kind)) FROM (
             SELECT json_array(project, source, model, {_SUMS}) AS kind FROM quarters
-            WHERE quarter >= max(:start, :since) AND quarter < min(:end, :until) AND {_FILTERS}
+            WHERE quarter >= max(:start, :since) AND quarter < min(:end, :until) AND {_IN_PROJECT}
             GROUP BY project, source, model)"""
-        return msgspec.json.decode(self._json(sql, start=start, end=end), type=list[tuple[int, str, str, Sums]])
+        return msgspec.json.decode(self._json(sql, start=start, end=end), type=list[KindRow])
 
     def dearest(self, limit: int) -> tuple[int, list[Dear]]:
         """How many sessions there are, and the dearest. Subagents count as part of their session."""

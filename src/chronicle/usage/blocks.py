@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from chronicle.store.sums import BLOCK_DAYS, Sums, View
+from chronicle.store.sums import BLOCK_DAYS, DayRow, KindRow, Sums, View
 from chronicle.usage.spend import Spend, combined, spend_of
 
 EPOCH = date(1970, 1, 1)
@@ -36,9 +36,13 @@ class Block(NamedTuple):
     models: list[tuple[str, Sums]]
 
 
+BySource = dict[str | None, Block]
+"""None stands for all sources. They are summed together, so that choosing one reads nothing again."""
+
+
 class Blocks:
     def __init__(self) -> None:
-        self._remembered: dict[Hashable, Block] = {}
+        self._remembered: dict[Hashable, BySource] = {}
 
     def of(self, view: View, zone: tzinfo | None) -> Iterator[Block]:
         """In the order of time."""
@@ -47,13 +51,13 @@ class Blocks:
             # Windows has no local time for the first day of 1970.
             dates = [EPOCH + timedelta(max(number * BLOCK_DAYS + day, 2)) for day in range(BLOCK_DAYS + 1)]
             midnights = tuple(int(datetime.combine(day, time(), zone).timestamp()) for day in dates)
-            within = scope._replace(since=max(scope.since, midnights[0]), until=min(scope.until, midnights[-1]))
-            key = stamp, midnights, within
+            key = stamp, midnights, scope.project, max(scope.since, midnights[0]), min(scope.until, midnights[-1])
             block = self._remembered.pop(key) if key in self._remembered else _block(view, dates, midnights)
             self._remembered[key] = block  # at the end, so that the one used longest ago is the first to go
             if len(self._remembered) > MOST_REMEMBERED:
                 del self._remembered[next(iter(self._remembered))]
-            yield block
+            if scope.source in block:
+                yield block[scope.source]
 
 
 def grouped(parts: Iterable[tuple[Key, Sums]]) -> list[tuple[Key, Sums]]:
@@ -63,11 +67,19 @@ def grouped(parts: Iterable[tuple[Key, Sums]]) -> list[tuple[Key, Sums]]:
     return [(key, combined(group)) for key, group in groups.items()]
 
 
-def _block(view: View, dates: list[date], midnights: tuple[int, ...]) -> Block:
+def _block(view: View, dates: list[date], midnights: tuple[int, ...]) -> BySource:
+    days, kinds = view.days(midnights), view.kinds(midnights[0], midnights[-1])
+    block: BySource = {None: _summed(dates, days, kinds)}
+    for source in {row.source for row in days}:
+        own_days, own_kinds = [row for row in days if row.source == source], [r for r in kinds if r.source == source]
+        block[source] = _summed(dates, own_days, own_kinds)
+    return block
+
+
+def _summed(dates: list[date], days: list[DayRow], kinds: list[KindRow]) -> Block:
     by_day: defaultdict[int, list[tuple[str, int, Sums]]] = defaultdict(list)
-    for day, source, sessions, sums in view.days(midnights):
+    for day, source, sessions, sums in days:
         by_day[day].append((source, sessions, sums))
-    kinds = view.kinds(midnights[0], midnights[-1])
     return Block(
         days=[_day(dates[day], used) for day, used in sorted(by_day.items())],
         projects=grouped((project, sums) for project, _, _, sums in kinds),
