@@ -127,3 +127,12 @@ def test_a_project_is_synced_renamed_and_stays_removed(home, start_server, serve
     page.goto("/import/sessions")
     expect(page.get_by_role("listitem").filter(has_text="Raise the tax")).to_contain_text("Removed")
     expect(page.get_by_text("0 selected")).to_be_visible()
+
+
+def test_projects_of_one_name_are_told_apart_by_a_folder(home, server, page):
+    for folder in ("/code/work/src/shop", "/code/play/src/shop", "/code/blog"):
+        ClaudeLog(home, cwd=folder).prompt("Hello")
+    server.import_all()
+    page.goto("/")
+    for name in ("shop work 1", "shop play 1", "blog 1"):
+        expect(page.get_by_role("navigation").get_by_role("link", name=name, exact=True)).to_be_visible()

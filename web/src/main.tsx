@@ -1,4 +1,5 @@
 /** Starts the app. */
+import "@fontsource-variable/inter/wght.css";
 import "./styles/tokens.css";
 import "./styles/base.css";
 import "./i18n";

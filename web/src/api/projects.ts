@@ -19,7 +19,12 @@ export function useProjects() {
   return useQuery({ queryKey: ["projects"], queryFn: allProjects });
 }
 
-/** The project's path, where another has the same name. */
-export function tellingPath({ id, name, path }: Project, projects: Project[]) {
-  return path && projects.some((other) => other.name === name && other.id !== id) ? path : undefined;
+const foldersOf = (project: Project) => project.path?.split(/[/\\]/) ?? [];
+
+/** Where other projects have the same name, the innermost folder of this one's path that is in none of theirs. */
+export function tellingFolder(project: Project, projects: Project[]) {
+  const namesakes = projects.filter((other) => other.name === project.name && other.id !== project.id);
+  if (namesakes.length === 0) return undefined;
+  const theirs = new Set(namesakes.flatMap(foldersOf));
+  return foldersOf(project).findLast((folder) => folder && !theirs.has(folder)) ?? foldersOf(project).at(-2);
 }

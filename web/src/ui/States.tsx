@@ -43,10 +43,10 @@ export function EmptyState({ icon: Icon, title, description, children }: EmptySt
   );
 }
 
-export function NotFound({ description }: { description?: string }) {
+export function NotFound() {
   const { t } = useTranslation("ui");
   return (
-    <EmptyState icon={SearchX} title={t("notFound")} description={description}>
+    <EmptyState icon={SearchX} title={t("notFound")} description={t("notFoundHint")}>
       <LinkButton to="/">{t("goHome")}</LinkButton>
     </EmptyState>
   );
@@ -54,7 +54,7 @@ export function NotFound({ description }: { description?: string }) {
 
 export function ErrorState({ error, onRetry }: { error: Error; onRetry?: () => void }) {
   const { t } = useTranslation("ui");
-  if (error instanceof ApiError && error.status === 404) return <NotFound description={error.message} />;
+  if (error instanceof ApiError && error.status === 404) return <NotFound />;
   return (
     <div role="alert" className={styles.alert}>
       <EmptyState icon={CircleAlert} title={t("failed")} description={explain(error)}>

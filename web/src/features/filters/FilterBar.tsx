@@ -2,7 +2,7 @@
 import { Folder, Wrench, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
-import { tellingPath, useProjects } from "../../api/projects";
+import { tellingFolder, useProjects } from "../../api/projects";
 import { useSources } from "../../api/sources";
 import { IconButton } from "../../ui/Button";
 import { SourceIcon } from "../../ui/SourceIcon";
@@ -34,7 +34,7 @@ export function FilterBar({ filters, onChange, withinProject, children }: Filter
           choices={projects.map((project) => ({
             value: String(project.id),
             label: project.name,
-            hint: tellingPath(project, projects),
+            hint: tellingFolder(project, projects),
           }))}
           value={filters.project}
           onChange={(project) => onChange({ project })}

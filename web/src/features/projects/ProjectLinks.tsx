@@ -2,7 +2,7 @@
 import { Folder, FolderSearch } from "lucide-react";
 import { useTranslation } from "react-i18next";
 import { NavLink } from "react-router";
-import { useProjects } from "../../api/projects";
+import { tellingFolder, useProjects } from "../../api/projects";
 import { projectUrl } from "../../app/urls";
 import { formatCompact } from "../../ui/format";
 
@@ -13,11 +13,18 @@ export function ProjectLinks({ className }: { className?: string }) {
   return (
     <>
       <h2>{t("projects")}</h2>
-      {projects.map(({ id, name, path, needsAssociation, session_count }) => (
-        <NavLink key={id} to={projectUrl(id)} title={path ?? t("needsAssociation")} className={className}>
-          {needsAssociation ? <FolderSearch size={15} color="var(--warning)" /> : <Folder size={15} />}
-          <span className="truncate">{name}</span>
-          <small>{formatCompact(session_count)}</small>
+      {projects.map((project) => (
+        <NavLink
+          key={project.id}
+          to={projectUrl(project.id)}
+          title={project.path ?? t("needsAssociation")}
+          className={className}
+        >
+          {project.needsAssociation ? <FolderSearch size={15} color="var(--warning)" /> : <Folder size={15} />}
+          <span className="truncate">
+            {project.name} <small>{tellingFolder(project, projects)}</small>
+          </span>
+          <small>{formatCompact(project.session_count)}</small>
         </NavLink>
       ))}
     </>

@@ -19,9 +19,11 @@ export function Tile({ source, found }: { source: Source; found: FoundProject[] 
           <SourceIcon source={source.key} size={16} />
         </span>
         <strong className="truncate">{source.label}</strong>
+      </span>
+      <span className={styles.counts}>
+        {sessions.length > 0 ? counts : found ? t("nothingFound") : t("scanning")}
         {fresh > 0 && <Badge tone="accent">{t("newCount", { count: fresh })}</Badge>}
       </span>
-      <span>{sessions.length > 0 ? counts : found ? t("nothingFound") : t("scanning")}</span>
       <code className="truncate" title={source.hint}>
         {source.hint}
       </code>
