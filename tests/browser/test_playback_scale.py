@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from tests.builders.claude_code import ClaudeLog
 
+OUTLINE_REQUEST = "performance.getEntriesByType('resource').find(({ name }) => name.endsWith('/outline')).toJSON()"
 # Scrolls up in steps, and returns how far a row in view strayed from each step, in pixels.
 SCROLL_UP = """async (list) => {
     const frames = async (count) => { while (count--) await new Promise(requestAnimationFrame); };
@@ -41,6 +42,8 @@ def test_a_long_session_opens_at_any_message_and_scrolls_without_jumping(home, s
     expect(selected).to_be_in_viewport(ratio=1)
     expect(messages).to_have_attribute("aria-busy", "false")
     assert len([url for url in requests if "/cards" in url]) <= 3
+    assert len([url for url in requests if "/outline" in url]) == 1
+    assert page.evaluate(OUTLINE_REQUEST)["initiatorType"] == "link"  # it did not wait for the app to start
     assert page.get_by_role("article").count() < 40
     assert max(messages.evaluate(SCROLL_UP)) <= 2
 
