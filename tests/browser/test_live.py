@@ -1,6 +1,7 @@
 """Following a session in the app."""
 
 import re
+from datetime import UTC, datetime, timedelta
 from urllib.parse import urlsplit
 
 import pytest
@@ -104,6 +105,25 @@ def test_the_end_stays_pinned_and_a_reader_further_up_is_told_of_news(log, page,
         check_accessibility(page)
     scroll(page, 5000)
     expect(news(page)).to_have_count(0)
+
+
+def test_a_running_session_opens_at_its_end_and_its_live_prompts_are_in_the_outline(home, server, open_page):
+    log = ClaudeLog(home, start=datetime.now(UTC) - timedelta(hours=1))
+    for number in range(80):
+        log.prompt(f"Question {number}")
+        log.reply("At length\n\n" * (number % 9) + f"Answer {number}")
+    server.import_all()
+    log.reply("Before opening")
+    page = open_page(server, permissions=["clipboard-read", "clipboard-write"])
+    follow(page, log)
+    expect(card(page, "Before opening")).to_be_in_viewport(ratio=1)
+    log.prompt("A live question")
+    expect(card(page, "A live question")).to_be_in_viewport(ratio=1)
+    expect(news(page)).to_have_count(0)
+
+    page.get_by_role("navigation", name="Outline").get_by_role("button", name="A live question").click()
+    page.keyboard.press("c")
+    eventually(lambda: page.evaluate("navigator.clipboard.readText()") == "A live question")
 
 
 def test_sync_update_stores_each_message_once_and_keeps_the_place(log, server, page):

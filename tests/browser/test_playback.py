@@ -74,10 +74,14 @@ def test_keys_outline_filters_and_find_move_the_selection(log, server, page):
 
     page.get_by_role("button", name="Errors", exact=True).click()
     expect(page.get_by_role("article")).to_have_count(1)
+    expect(page).to_have_url(re.compile("show=errors"))
+    page.reload()
+    expect(page.get_by_role("article")).to_have_count(1)
     page.get_by_role("button", name="Outline of the prompts").click()  # the code pane has its room until then
     page.get_by_role("navigation", name="Outline").get_by_role("button", name="Raise").click()
     expect(selected).to_contain_text("Raise")
     expect(page.get_by_role("button", name="All", exact=True)).to_have_attribute("aria-pressed", "true")
+    expect(page).not_to_have_url(re.compile("show="))
 
     page.keyboard.press("ControlOrMeta+f")
     page.keyboard.type("A CONSTANT")
@@ -110,6 +114,20 @@ def test_inherited_history_is_folded_and_undone_turns_are_marked(home, server, p
     expect(messages).not_to_contain_text("The old answer.")
     messages.get_by_role("button", name="2 messages inherited").click()
     expect(messages).to_contain_text("The old answer.")
+    expect(page.get_by_role("link", name="Forked from")).to_have_attribute("href", f"/sessions/{log.id}")
+
+
+def test_a_parent_that_is_not_in_the_archive_is_no_link_and_a_json_reply_keeps_its_shape(home, server, page):
+    log = ClaudeLog(home)
+    child = log.subagent("Review it.")
+    child.reply('{\n  "findings": ["*none*"]\n}')
+    log.path.unlink()
+    server.import_all()
+
+    page.goto(f"/sessions/{child.id}")
+    expect(page.get_by_title("which is not in Chronicle")).to_have_text("Subagent")
+    expect(page.get_by_role("link", name="Parent session")).to_have_count(0)
+    expect(page.get_by_role("article").locator("pre")).to_contain_text('["*none*"]')
 
 
 def test_log_text_stays_text(home, server, page):

@@ -1,4 +1,4 @@
-"""Reads the outline, cards, prompts and long texts of a stored session. `session` is a `pk` throughout."""
+"""Reads the outline, cards, prompts, long texts and origins of a stored session. `session` is a `pk` throughout."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from chronicle.playback.cards import Card, Part, card, parts
 from chronicle.playback.diffs import file_diffs
 from chronicle.playback.outline import Outline, heads, outline, pair
 from chronicle.store import outline as shape
+from chronicle.store import sessions
 from chronicle.store.archive import Archive
 from chronicle.store.edits import edits_at
 from chronicle.store.events import blob, messages_by_key
@@ -27,6 +28,18 @@ class Prompt(msgspec.Struct):
     ts: str | None
     text: str
     """Its start, on one line."""
+
+
+class Origins(msgspec.Struct):
+    """The titles of the sessions that this one came from. Null where there is none, or it is not in the archive."""
+
+    parent: str | None
+    forked_from: str | None
+
+
+def origins(archive: Archive, session: int) -> Origins:
+    row = sessions.session(archive, session)
+    return Origins(*(shape.title_of(archive, id) if id else None for id in (row.parent_id, row.forked_from)))
 
 
 def session_outline(archive: Archive, session: int) -> Outline:

@@ -8,7 +8,7 @@ import msgspec
 from chronicle.model.events import Kind, NoticeKind, ToolKind
 from chronicle.store.archive import Archive, Bindings, listed
 from chronicle.store.ids import id_range
-from chronicle.store.sessions import sessions_by_pk
+from chronicle.store.sessions import heading, sessions_by_pk
 
 
 class Stub(msgspec.Struct, array_like=True, gc=False):
@@ -63,3 +63,9 @@ def subagents(archive: Archive, session: int) -> dict[str, str]:
     pks = archive.column("SELECT pk FROM sessions WHERE parent = ? AND visible", (session,))
     children = sessions_by_pk(archive, pks).values()
     return {child.parent_tool_use_id: child.id for child in children if child.parent_tool_use_id}
+
+
+def title_of(archive: Archive, session_id: str) -> str | None:
+    """None unless the session with exactly this id is in the archive."""
+    pk = archive.value("SELECT pk FROM sessions WHERE id = ? AND visible", (session_id,))
+    return heading(archive, pk).title if pk else None

@@ -571,6 +571,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sessions/{id}/origins": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * GetOrigins
+         * @description Which of the session's `parent_id` and `forked_from` can be opened.
+         */
+        get: operations["ApiSessionsIdOriginsGetOrigins"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sessions/{id}/outline": {
         parameters: {
             query?: never;
@@ -969,7 +989,7 @@ export interface components {
             moved_from?: string | null;
             path: string;
             /** @enum {string} */
-            reason: "logged" | "committed" | "replayed" | "unconfirmed_base" | "unconfirmed_edit" | "line_endings" | "command_since" | "from_later" | "unedited" | "edit_failed" | "unrecorded_change" | "conflict" | "no_evidence";
+            reason: "logged" | "committed" | "replayed" | "unconfirmed_base" | "unconfirmed_edit" | "line_endings" | "command_since" | "from_command" | "from_later" | "unedited" | "edit_failed" | "unrecorded_change" | "conflict" | "no_evidence";
             removed: number;
             /** @enum {string} */
             status: "added" | "modified" | "deleted";
@@ -988,7 +1008,7 @@ export interface components {
             fidelity: "exact" | "inferred" | "commit" | "approximate" | "unknown";
             path: string;
             /** @enum {string} */
-            reason: "logged" | "committed" | "replayed" | "unconfirmed_base" | "unconfirmed_edit" | "line_endings" | "command_since" | "from_later" | "unedited" | "edit_failed" | "unrecorded_change" | "conflict" | "no_evidence";
+            reason: "logged" | "committed" | "replayed" | "unconfirmed_base" | "unconfirmed_edit" | "line_endings" | "command_since" | "from_command" | "from_later" | "unedited" | "edit_failed" | "unrecorded_change" | "conflict" | "no_evidence";
             size?: number | null;
             /** @default false */
             too_large: boolean;
@@ -1121,6 +1141,11 @@ export interface components {
             seq: number;
             session_id: string;
             text: string;
+        };
+        /** Origins */
+        Origins: {
+            forked_from: string | null;
+            parent: string | null;
         };
         /** Outline */
         Outline: {
@@ -1407,6 +1432,7 @@ export interface components {
             reasoning: components["schemas"]["Cause"] | null;
             seq: number;
             subagent_id: string | null;
+            subagent_seq: number | null;
             ts: string | null;
             undone: boolean;
         };
@@ -2736,6 +2762,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_chronicle.model.rows.Message_"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
+                };
+            };
+        };
+    };
+    ApiSessionsIdOriginsGetOrigins: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Request fulfilled, document follows */
+            200: {
+                headers: {
+                    "cache-control"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Origins"];
                 };
             };
             /** @description Bad request syntax or unsupported method */

@@ -54,4 +54,10 @@ def find_in_session(archive: TheArchive, id: FromPath[str], q: FromQuery[str]) -
     return Page(list(find(events.messages(archive, pk_of(archive, id)), q)), None)
 
 
-ROUTES = [get_outline, list_cards, list_prompts, get_passage, find_in_session]
+@get("/sessions/{id:str}/origins", sync_to_thread=True)
+def get_origins(archive: TheArchive, id: FromPath[str]) -> stored.Origins:
+    """Which of the session's `parent_id` and `forked_from` can be opened."""
+    return stored.origins(archive, pk_of(archive, id))
+
+
+ROUTES = [get_outline, list_cards, list_prompts, get_passage, find_in_session, get_origins]

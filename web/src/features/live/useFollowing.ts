@@ -2,11 +2,18 @@
 import type { Virtualizer } from "@tanstack/react-virtual";
 import { type MouseEvent, use, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { firstEntry, type Row } from "../playback/list/rows";
+import type { Session } from "../playback/queries";
 import { LiveContext } from "./context";
 
 /** Pixels from the end that still count as being there. */
 const NEAR_END = 32;
 const UNFOLDING_TIME = 500;
+const DAY = 24 * 60 * 60 * 1000;
+
+/** A running session opens at its newest message. A log that was merely copied is live too, but its messages are old. */
+export function opensAtEnd({ live, ended_at }: Session) {
+  return live && ended_at !== null && Date.now() - Date.parse(ended_at) < DAY;
+}
 
 /** The list's options for following. They wait for its first cards, whose estimated heights may all fit the window. */
 export function usePinning() {

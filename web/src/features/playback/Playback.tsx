@@ -7,6 +7,7 @@ import { Button } from "../../ui/Button";
 import { EmptyState } from "../../ui/States";
 import { useCodePane } from "../code/pane/useCodePane";
 import { WithCode } from "../code/pane/WithCode";
+import { opensAtEnd } from "../live/useFollowing";
 import { Folds, FoldsContext, SessionContext } from "./context";
 import type { Entries, Entry } from "./entries";
 import { useFind } from "./find/useFind";
@@ -120,6 +121,7 @@ export function Playback({ id, session, entries }: { id: string; session: Sessio
                 selection={selection}
                 selectedRow={selectedRow}
                 held={held}
+                atEnd={opensAtEnd(session)}
                 onScrollAway={() => setScrolledFrom(selection)}
                 find={find}
                 onSelect={(row) => selectRow(row, "stay")}

@@ -17,6 +17,7 @@ export const PASSAGE_LENGTH = 32_000;
 /** Large answers change only with a sync, are not worth comparing, and are dropped soon after they scroll away. */
 const BULKY = { staleTime: Number.POSITIVE_INFINITY, gcTime: 60_000, structuralSharing: false };
 
+/** `public/preload.js` asks ahead for the URLs of this query and of `entriesQuery`. */
 export const sessionQuery = (id: string) =>
   queryOptions({
     queryKey: ["session", id],
@@ -34,6 +35,12 @@ export const subagentsQuery = (id: string) =>
     queryKey: ["session", id, "subagents"],
     queryFn: async () =>
       (await answer(api.GET("/api/sessions", { params: { query: { parent: id, limit: 200 } } }))).items,
+  });
+
+export const originsQuery = (id: string) =>
+  queryOptions({
+    queryKey: ["session", id, "origins"],
+    queryFn: () => answer(api.GET("/api/sessions/{id}/origins", { params: { path: { id } } })),
   });
 
 export const entriesQuery = (id: string) =>

@@ -17,8 +17,10 @@ export interface Selection {
 }
 
 function linked(search: string): Selection | undefined {
-  const key = new URLSearchParams(search).get("at");
-  return key === null ? undefined : { key, scroll: "top", reveal: true };
+  const query = new URLSearchParams(search);
+  const key = query.get("at");
+  // Filters that the link itself names stay, even where they hide the message.
+  return key === null ? undefined : { key, scroll: "top", reveal: !query.has("show") };
 }
 
 /** Calls `arrive`, while rendering, when a link or the browser's history has changed the URL. */

@@ -18,13 +18,13 @@ import { useTranslation } from "react-i18next";
 import { Link } from "react-router";
 import { sessionUrl } from "../../../app/urls";
 import { Badge } from "../../../ui/Badge";
-import { MatchContext, SessionContext, useFold, useShortPath } from "../context";
+import { MatchContext, useFold, useShortPath } from "../context";
 import type { Card } from "../queries";
 import { Ansi } from "../text/Ansi";
 import { Code } from "../text/Code";
 import { Markdown } from "../text/Markdown";
 import styles from "./Cards.module.css";
-import { DiffStat, Diffs } from "./Diffs";
+import { DiffAction, DiffStat, Diffs, useNamedDiff } from "./Diffs";
 import { Images } from "./Images";
 import { LongText } from "./LongText";
 import { Todos } from "./Todos";
@@ -45,7 +45,7 @@ const HEAD_LENGTH = 60;
 
 function Outcome({ card }: { card: Card }) {
   const { t } = useTranslation("playback");
-  if (card.exit_code !== null) {
+  if (card.exit_code !== null && (card.is_error || card.tool_kind === "shell")) {
     return <Badge tone={card.is_error ? "danger" : "neutral"}>{t("exitCode", { code: card.exit_code })}</Badge>;
   }
   if (card.is_error) return <Badge tone="danger">{t("failed")}</Badge>;
@@ -148,9 +148,13 @@ export function CallCard({ card }: { card: Card }) {
   const Icon = ICONS[kind];
   const startsOpen = card.is_error || card.images.length > 0 || ["edit", "shell", "todo"].includes(kind);
   const [open, toggle] = useFold(card.key, "card", startsOpen, use(MatchContext) !== undefined);
-  const { id } = use(SessionContext);
+  const named = useNamedDiff(card);
   // So that Back returns to this call.
-  const markPlace = () => window.history.replaceState(window.history.state, "", sessionUrl(id, card.key));
+  function markPlace() {
+    const url = new URL(window.location.href);
+    url.searchParams.set("at", card.key);
+    window.history.replaceState(window.history.state, "", url);
+  }
   const target = card.target?.text.slice(0, 300) ?? "";
 
   return (
@@ -163,6 +167,7 @@ export function CallCard({ card }: { card: Card }) {
             {kind === "shell" ? target : short(target)}
           </code>
           <span className={styles.outcome} data-chrome>
+            {named && <DiffAction diff={named} />}
             <DiffStat diffs={card.diffs} />
             <Outcome card={card} />
           </span>

@@ -30,7 +30,7 @@ function Lines({ card, diff }: { card: Card; diff: FileDiff }) {
   const [open, toggle] = useFold(card.key, `diff ${diff.path}`, false, use(MatchContext)?.part === "input");
   const folds = diff.lines.length > FOLDED_LINES * 1.5;
   const lines = folds && !open ? diff.lines.slice(0, FOLDED_LINES) : diff.lines;
-  const numbered = diff.lines.some((line) => line.old ?? line.new);
+  const sides = (["old", "new"] as const).filter((side) => diff.lines.some((line) => line[side]));
   const language = languageOf(diff.moved_to ?? diff.path);
   return (
     <>
@@ -39,8 +39,9 @@ function Lines({ card, diff }: { card: Card; diff: FileDiff }) {
           {lines.map((line, index) => (
             // biome-ignore lint/suspicious/noArrayIndexKey: lines have no identity but their place
             <tr key={index} className={LINE_STYLES[line.sign]}>
-              {numbered && <td className={styles.number} data-text={line.old} />}
-              {numbered && <td className={styles.number} data-text={line.new} />}
+              {sides.map((side) => (
+                <td key={side} className={styles.number} data-text={line[side]} />
+              ))}
               <td className={styles.sign} data-text={line.sign === "@" ? "⋯" : line.sign} />
               <td>{line.sign === "@" ? line.text : <Code code={line.text} language={language} />}</td>
             </tr>
@@ -57,25 +58,33 @@ function Lines({ card, diff }: { card: Card; diff: FileDiff }) {
   );
 }
 
-export function Diffs({ card }: { card: Card }) {
+export function DiffAction({ diff }: { diff: FileDiff }) {
   const { t } = useTranslation("playback");
+  return diff.action !== "changed" && <Badge data-chrome>{t(`diff.${diff.action}`)}</Badge>;
+}
+
+/** The card's only diff, if the card's head names its file, so that it needs no head of its own. */
+export function useNamedDiff({ diffs: [diff, another], target }: Card) {
   const short = useShortPath();
-  return card.diffs.map((diff) => {
-    const namedAbove = card.diffs.length === 1 && short(diff.path) === short(card.target?.text ?? "");
-    return (
-      <div key={diff.path} className={styles.diff}>
-        {!(namedAbove && diff.action === "changed") && (
-          <p className={styles.file}>
-            <code className="truncate">
-              {short(diff.path)}
-              {diff.moved_to && ` → ${short(diff.moved_to)}`}
-            </code>
-            {diff.action !== "changed" && <Badge data-chrome>{t(`diff.${diff.action}`)}</Badge>}
-            {card.diffs.length > 1 && <DiffStat diffs={[diff]} />}
-          </p>
-        )}
-        <Lines card={card} diff={diff} />
-      </div>
-    );
-  });
+  return diff && !another && !diff.moved_to && short(diff.path) === short(target?.text ?? "") ? diff : undefined;
+}
+
+export function Diffs({ card }: { card: Card }) {
+  const short = useShortPath();
+  const named = useNamedDiff(card);
+  return card.diffs.map((diff) => (
+    <div key={diff.path} className={styles.diff}>
+      {diff !== named && (
+        <p className={styles.file}>
+          <code className="truncate">
+            {short(diff.path)}
+            {diff.moved_to && ` → ${short(diff.moved_to)}`}
+          </code>
+          <DiffAction diff={diff} />
+          {card.diffs.length > 1 && <DiffStat diffs={[diff]} />}
+        </p>
+      )}
+      <Lines card={card} diff={diff} />
+    </div>
+  ));
 }

@@ -1,9 +1,9 @@
 /** What a session is, where it came from, and what can be done with it. */
 import { useQuery } from "@tanstack/react-query";
-import { Archive, Bot, ChevronDown, CornerLeftUp, Cpu, FolderGit2, GitBranch, GitFork } from "lucide-react";
+import { Archive, Bot, ChevronDown, Cpu, FolderGit2, GitBranch } from "lucide-react";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
-import { Link, useNavigate } from "react-router";
+import { useNavigate } from "react-router";
 import { PageHeader } from "../../../app/PageHeader";
 import { projectUrl, sessionUrl } from "../../../app/urls";
 import { Button } from "../../../ui/Button";
@@ -11,6 +11,7 @@ import { formatDate, formatDateTime, formatTime } from "../../../ui/format";
 import { Menu, MenuItem } from "../../../ui/Menu";
 import { SourceIcon, SourceName } from "../../../ui/SourceIcon";
 import { type Session, subagentsQuery } from "../queries";
+import { Origins } from "./Origins";
 import { SessionActions } from "./SessionActions";
 import styles from "./SessionHeader.module.css";
 import { SessionTabs } from "./SessionTabs";
@@ -80,18 +81,7 @@ export function SessionHeader({ id, session, status }: { id: string; session: Se
             <span className="truncate">{models}</span>
           </span>
         )}
-        {session.parent_id && (
-          <Link to={sessionUrl(session.parent_id)}>
-            <CornerLeftUp size={14} />
-            {t("parentSession")}
-          </Link>
-        )}
-        {session.forked_from && session.forked_from !== session.parent_id && (
-          <Link to={sessionUrl(session.forked_from)}>
-            <GitFork size={14} />
-            {t("forkedFrom")}
-          </Link>
-        )}
+        <Origins id={id} session={session} />
         {session.source_gone && (
           <span title={t("sourceGoneHint")}>
             <Archive size={14} />

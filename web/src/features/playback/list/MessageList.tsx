@@ -30,6 +30,8 @@ interface MessageListProps {
   selectedRow: Row | undefined;
   /** The selection is to be kept in view: it was jumped to, and the reader has not scrolled since. */
   held: boolean;
+  /** Where nothing is selected, the list opens at its end. */
+  atEnd: boolean;
   onScrollAway: () => void;
   find: Find;
   onSelect: (row: Row) => void;
@@ -52,17 +54,19 @@ function useCards(rows: Row[]) {
 }
 
 export function MessageList(props: MessageListProps) {
-  const { ref, rows, selection, selectedRow, held, onScrollAway, find, onSelect, onToggleGroup, onView } = props;
+  const { ref, rows, selection, selectedRow, held, atEnd, onScrollAway, find, onSelect, onToggleGroup, onView } = props;
   const { t } = useTranslation("playback");
   const estimate = Math.min(ESTIMATED_HEIGHT, Math.floor(MAX_ESTIMATED_HEIGHT / rows.length));
   const selectedIndex = selectedRow && rows.indexOf(selectedRow);
+  const openingAtEnd = useRef(atEnd && !selection);
+  const firstIndex = selectedIndex ?? (openingAtEnd.current ? rows.length : 0);
   const pinning = usePinning();
   const list = useVirtualizer({
     count: rows.length,
     getScrollElement: () => ref.current,
     getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
     estimateSize: () => estimate,
-    initialOffset: (selectedIndex ?? 0) * estimate,
+    initialOffset: firstIndex * estimate,
     overscan: 4,
     paddingStart: 16,
     scrollPaddingStart: 16,
@@ -72,11 +76,14 @@ export function MessageList(props: MessageListProps) {
     ...pinning.options,
   });
   const items = list.getVirtualItems();
-  const { startIndex = selectedIndex ?? 0, endIndex = startIndex } = list.range ?? {};
+  const { startIndex = firstIndex, endIndex = startIndex } = list.range ?? {};
   const { cardOf, loading, failed } = useCards(rows.slice(Math.max(0, startIndex - LOOKAHEAD), endIndex + LOOKAHEAD));
   const news = useNews(list, rows, onScrollAway);
   useEffect(() => {
-    if (!loading && items.length > 0) pinning.onLoaded();
+    if (loading || items.length === 0) return;
+    pinning.onLoaded();
+    if (openingAtEnd.current) list.scrollToEnd();
+    openingAtEnd.current = false;
   });
 
   const [top, bottom] = [rows[startIndex], rows[endIndex]];
@@ -93,15 +100,18 @@ export function MessageList(props: MessageListProps) {
   });
 
   // A jump is made again when the cards around it arrive, since they decide how far the list can scroll.
+  // It keeps its alignment: "auto" would trust the new cards' estimated heights, and stop short.
+  const align = useRef<"auto" | "start">("start");
   const jump = useEffectEvent(() => {
-    if (!held || selectedIndex === undefined) return;
-    const element = ref.current?.querySelector<HTMLElement>("[aria-current]");
-    const fits = selection?.scroll === "nearest" && element && element.offsetHeight < (ref.current?.clientHeight ?? 0);
-    list.scrollToIndex(selectedIndex, { align: fits ? "auto" : "start" });
+    if (held && selectedIndex !== undefined) list.scrollToIndex(selectedIndex, { align: align.current });
   });
   useLayoutEffect(() => {
-    if (selection) jump();
-  }, [selection]);
+    if (!selection) return;
+    const element = ref.current?.querySelector<HTMLElement>("[aria-current]");
+    const fits = selection.scroll === "nearest" && element && element.offsetHeight < (ref.current?.clientHeight ?? 0);
+    align.current = fits ? "auto" : "start";
+    jump();
+  }, [ref, selection]);
   useLayoutEffect(() => {
     if (!loading) jump();
   }, [loading]);

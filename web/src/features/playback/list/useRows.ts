@@ -1,8 +1,10 @@
 /** The list's rows, and the reader's choices that shape them. */
-import { useCallback, useMemo, useState } from "react";
+import { useCallback, useEffect, useEffectEvent, useMemo, useState } from "react";
+import { useLocation } from "react-router";
 import { usePreference } from "../../../app/preference";
 import type { Entries, Entry } from "../entries";
-import { buildRows, type Filter, passes, rowIndexOf } from "./rows";
+import { useArrival, useParameter } from "../selection";
+import { buildRows, FILTERS, type Filter, passes, rowIndexOf } from "./rows";
 
 function toggled<Item>(items: ReadonlySet<Item>, item: Item) {
   const changed = new Set(items);
@@ -10,9 +12,24 @@ function toggled<Item>(items: ReadonlySet<Item>, item: Item) {
   return changed;
 }
 
+function linked(search: string): ReadonlySet<Filter> {
+  const named = new URLSearchParams(search).get("show")?.split(" ") ?? [];
+  return new Set(FILTERS.filter((filter) => named.includes(filter)));
+}
+
+/** The chosen filters. The URL's `show` follows them. */
+function useFilters() {
+  const { search } = useLocation();
+  const [filters, setFilters] = useState(() => linked(search));
+  useArrival((search) => setFilters(linked(search)));
+  const writeUrl = useEffectEvent(useParameter("show")[1]);
+  useEffect(() => writeUrl([...filters].join(" ") || undefined), [filters]);
+  return [filters, setFilters] as const;
+}
+
 export function useRows(entries: Entries) {
   const [grouping, setGrouping] = usePreference<"on" | "off">("grouping", "on");
-  const [filters, setFilters] = useState<ReadonlySet<Filter>>(new Set());
+  const [filters, setFilters] = useFilters();
   const [opened, setOpened] = useState<ReadonlySet<string>>(new Set());
   const grouped = grouping === "on";
   const rows = useMemo(() => buildRows(entries.all, { filters, grouped, opened }), [entries, filters, grouped, opened]);

@@ -11,11 +11,17 @@ import { PROMPTS_PER_PAGE, promptsQuery } from "../queries";
 import styles from "./PromptList.module.css";
 
 const ROW_HEIGHT = 50;
+const PROMPT_LENGTH = 160;
 
 interface PromptListProps {
   prompts: Entry[];
   position: number;
   onChoose: (prompt: Entry) => void;
+}
+
+/** The server lists stored prompts only. */
+function streamed({ card }: Entry) {
+  return card && { ts: card.ts, text: card.text?.text.trimStart().slice(0, PROMPT_LENGTH) };
 }
 
 export function PromptList({ prompts, position, onChoose }: PromptListProps) {
@@ -44,7 +50,7 @@ export function PromptList({ prompts, position, onChoose }: PromptListProps) {
       <div style={{ height: list.getTotalSize() }}>
         {items.map(({ index, start }) => {
           const entry = prompts[index] as Entry;
-          const prompt = loaded.map((page) => page.data?.get(entry.key)).find(Boolean);
+          const prompt = streamed(entry) ?? loaded.map((page) => page.data?.get(entry.key)).find(Boolean);
           return (
             <button
               key={entry.key}

@@ -49,7 +49,8 @@ export function Timeline({ entries, matches, inView, position, onScrub, onChoose
   );
   const { id } = use(SessionContext);
   const here = all[position];
-  const time = useQuery({ ...cardsQuery(id, here?.seq ?? 0), enabled: false }).data?.get(here?.key ?? "")?.ts;
+  const loaded = useQuery({ ...cardsQuery(id, here?.seq ?? 0), enabled: false }).data;
+  const time = here && (here.card ?? loaded?.get(here.key))?.ts;
   const place = t("timeline.position", { current: formatNumber(position + 1), total: formatNumber(all.length) });
 
   return (

@@ -43,7 +43,8 @@ export function useMessageKeys({ id, entries, rows, selectedRow, position, listR
     if (found) goTo(found);
   }
   function copySelected() {
-    const card = selected && client.getQueryData(cardsQuery(id, selected.seq).queryKey)?.get(selected.key);
+    const card =
+      selected?.card ?? (selected && client.getQueryData(cardsQuery(id, selected.seq).queryKey)?.get(selected.key));
     if (card) copyMessage(id, card);
   }
   const isPrompt = (entry: Entry) => entry.type === "user";

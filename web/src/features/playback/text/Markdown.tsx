@@ -68,11 +68,22 @@ function remarkNoHtml(this: Processor) {
 
 const PLUGINS: PluggableList = [[remarkGfm, { singleTilde: false }], remarkBreaks, remarkNoHtml];
 
+/** Some replies are a JSON document, whose indentation Markdown would drop. */
+function isJson(text: string) {
+  try {
+    return /^\s*[{[]\s*["{]/.test(text) && JSON.parse(text) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
 /** Log text as Markdown. HTML in it is shown as the text that it is. */
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
   return (
     <div className={styles.markdown}>
-      {UNPARSABLE.test(text) ? (
+      {isJson(text) ? (
+        <Fence code={text.trim()} language="json" />
+      ) : UNPARSABLE.test(text) ? (
         <p className={styles.plain}>{text}</p>
       ) : (
         <ReactMarkdown remarkPlugins={PLUGINS} components={components}>
