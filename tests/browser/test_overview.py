@@ -53,6 +53,7 @@ def test_the_overview_shows_cost_and_work_and_links_into_playback(home, server, 
     assert opened_by(panel("Tokens by model").get_by_role("link").click)["text"] == "Looking."
     assert opened_by(page.get_by_role("link", name="Compaction 1").click)["text"] == "The tax is raised."
     assert opened_by(panel("Tools used").get_by_role("link", name="Bash").click)["tool_target"] == "pytest -q"
+    assert opened_by(page.get_by_role("link", name="3", exact=True).click)["kind"] == "tool_use"
     assert opened_by(panel("Errors").get_by_role("link", name="1 failed").click)["tool_target"] == "pytest -q"
     assert opened_by(panel("Files touched").get_by_role("link", name="cart.py").click)["kind"] in (
         "tool_use",

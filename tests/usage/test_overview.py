@@ -98,7 +98,7 @@ def test_tools_errors_and_files_lead_to_their_messages(home, archive):
     log.prompt("Go.")
     log.read("README.md", "Hello\n")
     log.shell("ls")
-    log.shell("pytest -q", "1 failed", exit_code=1)
+    log.shell("pytest -q", "\x1b[31m1 failed\x1b[0m", exit_code=1)
     log.edit("src/cart.py", "1", "2", before="1\n")
     log.edit("src/cart.py", "2", "3", before="2\n")
     log.write("/etc/shop.conf", "on\n")
@@ -113,7 +113,7 @@ def test_tools_errors_and_files_lead_to_their_messages(home, archive):
     assert events[work.tools[0].key].tool_target == "ls"
     (error,) = work.errors
     assert (work.error_count, error.target, events[error.key].tool_target) == (1, "pytest -q", "pytest -q")
-    assert "1 failed" in error.text
+    assert error.text == "Exit code 1 1 failed"
     assert [(file.path, file.edits) for file in work.files] == [("src/cart.py", 2), ("/etc/shop.conf", 1)]
     assert all(file.key in events for file in work.files)
 

@@ -4,12 +4,12 @@ import { Link, useNavigate } from "react-router";
 import { Area, AreaChart, CartesianGrid, ReferenceLine, Tooltip, XAxis, YAxis } from "recharts";
 import type { Schemas } from "../../api/client";
 import { sessionUrl } from "../../app/urls";
-import { formatCompact, formatNumber } from "../../ui/format";
+import { formatNumber } from "../../ui/format";
 import { Panel } from "../usage/Board";
-import { AXIS, FRAME, GRID, Legend, Reading, STILL, Swatch, seriesColour } from "../usage/chart";
+import { AXIS, FRAME, formatTick, GRID, Legend, Reading, STILL, Swatch } from "../usage/chart";
 
-const LINE = seriesColour(0);
-const MARK = seriesColour(2);
+const LINE = "var(--accent)";
+const MARK = "var(--orange)";
 
 export function ContextChart({ id, overview }: { id: string; overview: Schemas["Overview"] }) {
   const { t } = useTranslation("overview");
@@ -32,7 +32,7 @@ export function ContextChart({ id, overview }: { id: string; overview: Schemas["
       <AreaChart {...FRAME} data={context} aria-label={t("context")} onClick={({ activeLabel }) => open(activeLabel)}>
         <CartesianGrid {...GRID} />
         <XAxis {...AXIS} dataKey="call" type="number" domain={["dataMin", "dataMax"]} allowDecimals={false} />
-        <YAxis {...AXIS} width="auto" tickFormatter={formatCompact} />
+        <YAxis {...AXIS} width="auto" tickFormatter={formatTick} />
         <Tooltip {...STILL} cursor={{ stroke: "var(--border-strong)" }} content={({ label }) => reading(label)} />
         <Area
           {...STILL}
@@ -47,16 +47,18 @@ export function ContextChart({ id, overview }: { id: string; overview: Schemas["
           <ReferenceLine key={key} x={after_call + 0.5} stroke={MARK} strokeDasharray="4 3" ifOverflow="extendDomain" />
         ))}
       </AreaChart>
-      {compactions.length > 0 && (
-        <Legend>
-          {compactions.map(({ key }, index) => (
-            <li key={key}>
-              <Swatch colour={MARK} />
-              <Link to={sessionUrl(id, key)}>{t("compaction", { number: index + 1 })}</Link>
-            </li>
-          ))}
-        </Legend>
-      )}
+      <Legend>
+        <li>
+          <Swatch colour={LINE} />
+          {t("perCall")}
+        </li>
+        {compactions.map(({ key }, index) => (
+          <li key={key}>
+            <Swatch colour={MARK} />
+            <Link to={sessionUrl(id, key)}>{t("compaction", { number: index + 1 })}</Link>
+          </li>
+        ))}
+      </Legend>
     </Panel>
   );
 }

@@ -30,6 +30,7 @@ export function Headline({ id, overview }: { id: string; overview: Schemas["Over
         label={t("withSubagents")}
         value={formatSpend(overview.with_subagents)}
         hint={t("subagentCount", { count: overview.subagents.length })}
+        to={sessionUrl(id)}
       />
       <Figure
         label={t("working")}
@@ -41,6 +42,7 @@ export function Headline({ id, overview }: { id: string; overview: Schemas["Over
         label={t("toolCalls")}
         value={formatNumber(work.tools.reduce((sum, tool) => sum + (tool.calls ?? 0), 0))}
         hint={t("errorCount", { count: work.error_count })}
+        to={sessionUrl(id, work.tools[0]?.key)}
       />
     </Figures>
   );

@@ -4,10 +4,9 @@ import { useNavigate } from "react-router";
 import { Bar, BarChart, CartesianGrid, Tooltip, XAxis, YAxis } from "recharts";
 import type { Schemas } from "../../api/client";
 import { useSources } from "../../api/sources";
-import { formatCompact } from "../../ui/format";
 import { SourceName } from "../../ui/SourceIcon";
 import { Blank, Panel } from "./Board";
-import { AXIS, FRAME, GRID, Legend, Reading, STILL, Swatch, seriesColour } from "./chart";
+import { AXIS, FRAME, formatTick, GRID, Legend, Reading, STILL, Swatch, seriesColour } from "./chart";
 import { daysFrom, daysUpTo, formatAmount, formatDay, formatDollars, formatSpend, type Measure } from "./spend";
 
 const FEWEST_DAYS = 7;
@@ -73,9 +72,7 @@ export function DailyChart({ days, measure, dayUrl }: DailyChartProps) {
         <YAxis
           {...AXIS}
           width="auto"
-          tickFormatter={(value) =>
-            measure === "cost" ? formatDollars(value, value % 1 ? 2 : 0) : formatCompact(value)
-          }
+          tickFormatter={(value) => (measure === "cost" ? formatDollars(value, value % 1 ? 2 : 0) : formatTick(value))}
         />
         <Tooltip
           {...STILL}

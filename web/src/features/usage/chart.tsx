@@ -1,4 +1,5 @@
 /** The look that all charts share. */
+import i18next from "i18next";
 import type { ReactNode } from "react";
 import styles from "./chart.module.css";
 
@@ -13,8 +14,16 @@ export const AXIS = { axisLine: false, tickLine: false, tick: { fill: "var(--tex
 export const GRID = { vertical: false, stroke: "var(--border)" };
 export const STILL = { isAnimationActive: false };
 
+// In the order of the tools, and like their icons.
+const SERIES = ["orange", "teal", "text-muted", "pink", "blue", "purple", "success"];
+
 export function seriesColour(index: number) {
-  return `var(--series-${(index % 7) + 1})`;
+  return `var(--${SERIES[index % SERIES.length]})`;
+}
+
+/** With a digit more than elsewhere, or the line at 13,500 would be called 14K. */
+export function formatTick(value: number) {
+  return value.toLocaleString(i18next.language, { notation: "compact", maximumSignificantDigits: 3 });
 }
 
 export function Swatch({ colour }: { colour: string }) {
