@@ -47,7 +47,8 @@ _GROUPED_PREFIX = r"sq0\w{3}-|NR[A-Z]{2}-|tskey-|tvly-|nvapi-|sb_secret_|nfp_|fo
 
 # A quote may be escaped, since logs hold JSON inside JSON.
 _QUOTED = r""""(?:[^"\\\n]|\\.)*"|\\+"(?:[^"\\\n]|\\+[^"\\\n])*\\+"|'[^'\n]*'|`[^`\n]*`"""
-_BARE = r"""[^\s"'`\\=>](?:[^\s"'`\\\x{3000}-\x{303f}\x{ff00}-\x{ff0f}]|\\[^\s"'`\\])*"""
+_WIDE = r"\x{3000}-\x{d7af}\x{ff00}-\x{ff0f}"  # Chinese, Japanese and Korean go on after a value without a space
+_BARE = rf"""[^\s"'`\\=>{_WIDE}](?:[^\s"'`\\{_WIDE}]|\\[^\s"'`\\])*"""
 _VALUE = f"({_QUOTED}|{_BARE})"
 _IS = r"""(?:\\*["'`]|\*\*)?\]?(?::[ ]?(?:str|string|&str))?[ \t]*(?::=|=>|[:=：])(?:\*\*)?[ \t]*"""
 _NAMED_VALUE = r"""\\*["']?,?\s*\\*["' ][a-z:]*value\\*["']?[:=][ ]?"""  # two fields, as in Kubernetes and .NET
