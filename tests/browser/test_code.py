@@ -159,6 +159,19 @@ def test_replay_steps_and_plays_through_the_edits(story, page, code, check_acces
     assert parse_qs(urlsplit(page.url).query)["file"] == ["NEWS.md"]
 
 
+def test_replay_tells_a_subagents_edits_apart(shop, server, page, code):
+    log = shop.claude("Have it written.")
+    child = log.subagent("Write it.")
+    shop.write(child, "a.txt", "one\n")
+    shop.write(child, "a.txt", "one\ntwo\n")
+    log.collect(child)
+    server.import_all()
+    page.goto(f"/sessions/{log.id}/replay")
+    expect(added(code)).to_have_text(["one"])
+    page.keyboard.press("j")
+    expect(added(code)).to_have_text(["two"])
+
+
 def test_changes_shows_the_whole_diff_and_copies_it(story, page, check_accessibility):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.goto(f"/sessions/{story.codex.id}/changes")

@@ -84,7 +84,7 @@ def test_a_subagents_step_belongs_to_the_prompt_that_started_it(api, project):
     log.collect(child)
     project.pk(log)
     (step,) = get(api, log, "steps")["items"]
-    assert (step["seq"], step["subagent_id"]) == (2, child.id)
+    assert (step["seq"], step["subagent_id"], step["subagent_seq"]) == (2, child.id, 2)
     assert (step["prompt"]["text"], step["reasoning"]["text"]) == ("Go on.", "It is short.")
 
 
@@ -113,6 +113,8 @@ def output(*arguments):
 
 def test_cat_prints_the_bytes_or_says_why_not(log):
     assert output("cat", log.id, "win.bat", "--at", "0") == b"a\r\nb"
+    assert output("cat", log.id, f"{log.cwd}/win.bat", "--at", "0") == b"a\r\nb"
+    assert "not a file in the project" in chronicle("cat", log.id, f"{log.cwd}/../win.bat", status=2).stderr
     assert "did not exist" in chronicle("cat", log.id, "gone.txt", status=3).stderr
 
 

@@ -54,6 +54,17 @@ def test_the_next_commit_confirms_a_replay(project):
     assert project.file(log, "a.txt").reason == "committed"
 
 
+def test_a_file_that_is_as_in_the_last_commit_is_gits_version_once_its_proof_has_lapsed(project):
+    project.commit({"a.txt": "one\n", "read.txt": "same\n"})
+    project.claude("earlier").write("a.txt", "two\n", before="one\n")
+    project.commit({"a.txt": "two\n"})
+    log = project.claude()
+    log.read("read.txt", "same\n")
+    log.shell("pytest")
+    assert project.at_calls(log, "a.txt") == [("two\n", "commit")] * 2
+    assert project.at_calls(log, "read.txt") == [("same\n", "exact"), ("same\n", "commit")]
+
+
 def test_a_hand_edit_that_only_the_next_commit_shows_is_worked_backwards(project):
     project.commit({"a.txt": TEXT})
     log = project.codex().edit("a.txt", "line 1\n", "one\n").edit("a.txt", "line 2\n", "two\n", line=2)

@@ -8,9 +8,11 @@ from datetime import timedelta
 import pytest
 
 from chronicle.ingest.places import associate
+from chronicle.timetravel.blame.files import blame_today
 from chronicle.timetravel.changes import patch_between
 from chronicle.timetravel.contents import LARGEST_TEXT
 from chronicle.timetravel.files import file_at, tree_at
+from chronicle.timetravel.restoring import restore
 from chronicle.timetravel.steps import commits_of
 from tests.archives import session
 from tests.builders.quill import QuillLog
@@ -116,6 +118,18 @@ def test_a_switch_of_branch_during_the_session_is_followed(project):
     project.later()
     log.prompt("And here?")
     assert [project.state(log, "a.txt", seq)[0] for seq in (0, 1)] == ["feature\n", "main\n"]
+
+
+def test_a_stash_by_hand_ends_exact(project):
+    project.commit({"a.txt": "one\n"})
+    log = project.claude()
+    log.write("a.txt", "two\n", before="one\n")
+    project.save({"a.txt": "two\n"})
+    project.later()
+    project.git("stash", "-q")
+    project.later()
+    log.prompt("More.")
+    assert [project.file(log, "a.txt", seq).fidelity for seq in (2, 3)] == ["exact", "inferred"]
 
 
 def test_a_session_older_than_the_first_commit_is_worked_back_from_it(project):
@@ -227,6 +241,7 @@ def test_git_writes_nothing_and_runs_none_of_the_repositorys_programs(project, t
     project.commit({"a.txt": TEXT, ".gitattributes": "* text filter=x diff=x\n"})
     log = project.codex().edit("a.txt", "line 1\n", "one\n")
     project.commit({"a.txt": numbered(20, n1="one")})
+    project.commit({"a.txt": None, "b.txt": numbered(20, n1="one", n2="two")})
     program, trace = tmp_path / "program", tmp_path / "ran"
     program.write_text(f"#!/bin/sh\ntouch '{trace}'\n")
     program.chmod(0o755)
@@ -239,10 +254,12 @@ def test_git_writes_nothing_and_runs_none_of_the_repositorys_programs(project, t
         "diff.external",
     ):
         project.git("config", name, program)
-    os.utime(project.folder / "a.txt", (1, 1))
+    os.utime(project.folder / "b.txt", (1, 1))
     pk, before = project.pk(log), snapshot(project.folder)
     assert patch_between(project.archive, pk).data
     assert tree_at(project.archive, pk, None).changed
+    assert restore(project.archive, pk, None, tmp_path / "restored").files
+    assert blame_today(project.archive, project.folder / "b.txt").origins
     assert (snapshot(project.folder), trace.exists()) == (before, False)
     project.git("status")
     assert trace.exists()
@@ -250,13 +267,14 @@ def test_git_writes_nothing_and_runs_none_of_the_repositorys_programs(project, t
 
 def test_a_partial_clone_is_not_filled_by_a_fetch(project, tmp_path):
     project.commit({"a.txt": "old\n", "b.txt": "same\n"})
-    log = project.codex()
-    project.commit({"a.txt": "new\n"})
+    log = project.codex().write("c.txt", "new\n")
+    project.commit({"a.txt": None, "c.txt": "new\n"})
     project.git("config", "uploadpack.allowFilter", "true")
     project.git("clone", "-q", "--filter=blob:none", project.folder.as_uri(), tmp_path / "partial")
     move_project(project, log, tmp_path / "partial")
     before = snapshot(tmp_path / "partial")
     assert [project.state(log, path) for path in ("a.txt", "b.txt")] == [(None, "unknown"), ("same\n", "commit")]
+    assert blame_today(project.archive, tmp_path / "partial" / "c.txt").origins
     assert snapshot(tmp_path / "partial") == before
 
 

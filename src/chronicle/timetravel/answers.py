@@ -26,7 +26,7 @@ Status = Literal["added", "modified", "deleted"]
 REASONS: dict[Reason, tuple[Fidelity, str]] = {
     "logged": ("exact", "The log holds this content."),
     "committed": ("exact", "A commit confirms this content."),
-    "replayed": ("exact", "The recorded edits were applied to content that is proven."),
+    "replayed": ("exact", "The edits were applied to proven content."),
     "unconfirmed_base": ("inferred", "The edits applied cleanly, on a base that nothing confirms."),
     "unconfirmed_edit": ("inferred", "The log does not say whether an edit worked."),
     "line_endings": ("inferred", "The log holds the text, but not its line endings or byte-order mark."),
@@ -94,6 +94,8 @@ class Step(msgspec.Struct):
     moved_from: str | None
     ts: str | None
     subagent_id: str | None
+    subagent_seq: int | None
+    """The call's, in the subagent's own session. Only there can its edits be told apart."""
     undone: bool
     prompt: Cause | None
     reasoning: Cause | None

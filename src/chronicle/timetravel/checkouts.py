@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from chronicle.git import Commit, HeadMove, Repository
@@ -62,7 +62,7 @@ def line_of(repository: Repository, sought: Sought, likely_tip: Callable[[], str
 
 def around(checkouts: list[Checkout], start: int, end: int) -> tuple[int | None, int | None]:
     """The period whose sessions and commits bear on one from `start` to `end`. None: it is open on that side."""
-    times = [checkout.at for checkout in checkouts]
+    times = [next(run).at for _, run in groupby(checkouts, key=lambda checkout: checkout.commit.id)]
     first, last = bisect_right(times, start) - 1 - BEFORE, bisect_right(times, end) + AFTER - 1
     return times[first] if first >= 0 else None, times[last] + 1 if last < len(times) else None
 
@@ -103,7 +103,8 @@ def _from_reflog(repository: Repository, sought: Sought, named: str | None) -> l
     return [
         Checkout(move.at, commits[move.new], move.action.startswith("commit") and "(merge)" not in move.action[:15])
         for move in moves
-        if move.new != move.old and move.new in commits
+        # `git stash` and `git reset --hard` leave HEAD where it is, but not the files.
+        if (move.new != move.old or move.action.startswith("reset")) and move.new in commits
     ]
 
 

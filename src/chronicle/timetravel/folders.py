@@ -25,6 +25,14 @@ def requested_path(path: str) -> str:
     return plain
 
 
+def typed_path(visit: Visit, path: str) -> str:
+    """A person may give a file as the log or the shell spells it. One outside the project is left to be refused."""
+    if not paths.is_absolute(path):
+        return path.replace(os.sep, "/")
+    today = visit.project_path and paths.relative(paths.normalize(path), visit.project_path)
+    return Locator(visit, visit, ())(path) or today or path
+
+
 def repository_of(visit: Visit) -> tuple[Repository | None, str]:
     """The repository, and the project's folder in it: empty, or ending in a slash."""
     for folder in filter(None, [visit.cwd if visit.worktree else None, visit.project_path]):

@@ -41,7 +41,7 @@ class Rebuild(Trail):
             case Hazard(undoing=undoing) if undoing:
                 return self._put_back(undoing)
             case Hazard():
-                return _exposed(self.versions[-1], mark.kind)
+                return _exposed(self._resting(mark.kind), mark.kind)
             case Sighting():
                 return self._sighted(mark.content)
             case Landing():
@@ -49,6 +49,14 @@ class Rebuild(Trail):
             case Act():
                 self._path = mark.moved_to or self._path
                 return self._changed(mark)
+
+    def _resting(self, kind: HazardKind) -> Version:
+        """Once its proof has lapsed, a file that is as in the last commit is Git's version again, like any other."""
+        now = self.versions[-1]
+        lapses = now.reason == "committed" or (now.fidelity == "exact" and kind != "pause")
+        if lapses and self.last_act(self.landed) is None and self._is_in(now, self._head):
+            return now.because("unedited")
+        return now
 
     def _changed(self, act: Act) -> Version:
         now, edit = self.versions[-1], act.edit

@@ -50,6 +50,7 @@ def steps_of(archive: Archive, session: int) -> list[Step]:
             moved_from=acts[0].path if acts[0].path != path else None,
             ts=acts[-1].edit.ts or beat.ts,
             subagent_id=visit.id if visit.pk != session else None,
+            subagent_seq=beat.seq if visit.pk != session else None,
             undone=bool(beat.undone),
             prompt=Cause(prompt.seq, prompt.key, text(session, prompt.key)) if prompt else None,
             reasoning=Cause(linked.seq, linked.key, text(visit.pk, reasoning.key)) if reasoning else None,
@@ -104,5 +105,5 @@ def commits_of(archive: Archive, session: int) -> list[SessionCommit]:
         if (start < when <= end and commit.committed >= start[0] // 1000) or when == closing:
             beat = timeline.last_before(when)
             ts = from_epoch(commit.committed)
-            found[commit.id] = SessionCommit(commit.id, commit.subject, commit.author, ts, beat.seq, beat.key)
+            found.setdefault(commit.id, SessionCommit(commit.id, commit.subject, commit.author, ts, beat.seq, beat.key))
     return list(found.values())

@@ -20,18 +20,23 @@ app = typer.Typer()
 @app.command(rich_help_panel=PANEL)
 def cat(
     id: SessionId,
-    path: Annotated[str, typer.Argument(metavar="PATH", help="From the project's folder, like src/app.py.")],
+    path: Annotated[
+        str, typer.Argument(metavar="PATH", help="From the project's folder, like src/app.py, or in full.")
+    ],
     at: At = None,
     as_json: Json = False,
 ) -> None:
     """Print a file as it was at a message."""
     from chronicle.cli.terminal import print_json
+    from chronicle.store.activity import visit
     from chronicle.store.sessions import pk_of
     from chronicle.timetravel.answers import REASONS
     from chronicle.timetravel.files import bytes_at, file_at
+    from chronicle.timetravel.folders import typed_path
 
     with opened_archive() as archive:
-        session, path = pk_of(archive, id), path.replace("\\", "/") if sys.platform == "win32" else path
+        session = pk_of(archive, id)
+        path = typed_path(visit(archive, session), path)
         state = file_at(archive, session, path, at)
         if as_json:
             print_json(state)
@@ -57,14 +62,18 @@ def diff(
     """Print what changed between two messages, as a patch for `git apply`."""
     from chronicle.cli.terminal import print_json
     from chronicle.model.rows import Page
+    from chronicle.store.activity import visit
     from chronicle.store.sessions import pk_of
     from chronicle.timetravel.changes import diff_between, patch_between
+    from chronicle.timetravel.folders import typed_path
 
     with opened_archive() as archive:
+        session = pk_of(archive, id)
+        path = path and typed_path(visit(archive, session), path)
         if as_json:
-            print_json(Page(diff_between(archive, pk_of(archive, id), start, to, path), None))
+            print_json(Page(diff_between(archive, session, start, to, path), None))
             return
-        patch = patch_between(archive, pk_of(archive, id), start, to, path)
+        patch = patch_between(archive, session, start, to, path)
     _print(patch.data)
     for each in patch.approximate:
         _warn(f"{each} is approximate.")

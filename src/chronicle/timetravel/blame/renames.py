@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from functools import lru_cache
 
-from chronicle.git import Repository
+from chronicle.git import GitError, Repository
 from chronicle.model.edits import Edit, Patch, Ranges, Replace
 from chronicle.model.time import from_epoch
 from chronicle.store import activity, authorship
@@ -91,13 +91,15 @@ def _rename(repository: Repository, tip: str, path: str, since: str | None) -> t
     commit = next((commit for commit in commits if commit.id.encode() in added), None)
     if commit is None:
         return None
-    listing = repository.run(
-        "diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", f"{commit.id}^", commit.id
-    )
+    try:
+        listing = repository.run(
+            "diff-tree", "-r", "-z", "-M", "--name-status", "--diff-filter=R", commit.parents[0], commit.id
+        )
+    except GitError:  # a partial clone lacks the blobs to compare
+        return None
     fields = listing.decode(errors="replace").split("\0")
     old = dict(zip(fields[2::3], fields[1::3], strict=True)).get(path)
-    before = repository.run("rev-parse", f"{commit.id}^").decode().strip()
-    return (old, before, commit.committed) if old else None
+    return (old, commit.parents[0], commit.committed) if old else None
 
 
 def _vanished(edited: list[EditedPath], visits: dict[int, Visit]) -> dict[str, list[EditedPath]]:

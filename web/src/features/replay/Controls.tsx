@@ -1,5 +1,6 @@
 /** Replay's buttons, its scrubber and their keys. */
 import { Pause, Play, StepBack, StepForward } from "lucide-react";
+import type { CSSProperties } from "react";
 import { useTranslation } from "react-i18next";
 import { Button, IconButton } from "../../ui/Button";
 import { formatNumber } from "../../ui/format";
@@ -35,6 +36,7 @@ export function Controls({ player }: { player: Player }) {
         aria-valuetext={place}
         max={count - 1}
         value={index}
+        style={{ "--played": `${(100 * index) / Math.max(count - 1, 1)}%` } as CSSProperties}
         onChange={(event) => goTo(event.target.valueAsNumber)}
       />
       <span className="muted">{place}</span>

@@ -19,8 +19,15 @@ import styles from "./Replay.module.css";
 import { StepList } from "./StepList";
 import { useAutoplay, usePlayer } from "./usePlayer";
 
-function editQuery(id: string, { path, seq, moved_from }: Step) {
-  return comparisonQuery(id, { path, seq }, () => ({ path: moved_from ?? path, seq: seq - 1 }), "edit");
+function editQuery(id: string, step: Step) {
+  const { path, moved_from } = step;
+  const seq = step.subagent_seq ?? step.seq;
+  return comparisonQuery(
+    step.subagent_id ?? id,
+    { path, seq },
+    () => ({ path: moved_from ?? path, seq: seq - 1 }),
+    "edit",
+  );
 }
 
 function Cause({ id, name, cause }: { id: string; name: "prompt" | "reasoning"; cause: Step["prompt"] }) {

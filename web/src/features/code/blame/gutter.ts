@@ -8,12 +8,16 @@ export interface Slot {
   key: number;
   element: HTMLElement;
   origin: Origin | undefined;
+  /** How many lines it may take. */
+  room: number;
 }
 
 export interface Slots {
   add(slot: Slot): void;
   remove(element: Node): void;
 }
+
+const TALLEST_LABEL = 3;
 
 let slotsMade = 0;
 
@@ -27,6 +31,7 @@ class Label extends Stripe {
   constructor(
     stripe: string,
     private readonly origin: Origin | undefined,
+    private readonly room: number,
     private readonly slots: Slots,
   ) {
     super(`${stripe} ${styles.first}`);
@@ -34,7 +39,7 @@ class Label extends Stripe {
 
   override toDOM() {
     const element = document.createElement("div");
-    this.slots.add({ key: slotsMade++, element, origin: this.origin });
+    this.slots.add({ key: slotsMade++, element, origin: this.origin, room: this.room });
     return element;
   }
 
@@ -60,7 +65,10 @@ export function blameGutter(sessionId: string, blame: Blame | undefined, slots: 
   const markers = (blame?.lines ?? []).map((line, index, lines) => {
     const origin = line.origin === null ? undefined : blame?.origins[line.origin];
     const stripe = (origin && (origin.session_id === sessionId ? styles.here : styles.elsewhere)) ?? "";
-    return lines[index - 1]?.origin === line.origin ? new Stripe(stripe) : new Label(stripe, origin, slots);
+    if (lines[index - 1]?.origin === line.origin) return new Stripe(stripe);
+    let room = 1;
+    while (room < TALLEST_LABEL && lines[index + room]?.origin === line.origin) room++;
+    return new Label(stripe, origin, room, slots);
   });
   const lineMarker = (view: EditorView, { from }: { from: number }) =>
     markers[view.state.doc.lineAt(from).number - 1] ?? null;

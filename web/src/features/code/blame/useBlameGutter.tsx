@@ -7,12 +7,12 @@ import { Link } from "react-router";
 import { formatDateTime } from "../../../ui/format";
 import { SourceIcon, SourceName } from "../../../ui/SourceIcon";
 import { Tooltip } from "../../../ui/Tooltip";
-import { blameQuery, type FileState, type Origin, type Place } from "../queries";
+import { blameQuery, type FileState, type Place } from "../queries";
 import { originUrl } from "../urls";
 import styles from "./Blame.module.css";
 import { blameGutter, type Slot } from "./gutter";
 
-function OriginLabel({ origin }: { origin: Origin | undefined }) {
+function OriginLabel({ origin, room }: Pick<Slot, "origin" | "room">) {
   const { t } = useTranslation("code");
   if (!origin) return <span className={styles.label}>{t("blame.nobody")}</span>;
   const details = (
@@ -28,7 +28,7 @@ function OriginLabel({ origin }: { origin: Origin | undefined }) {
     <Tooltip label={details}>
       <Link to={originUrl(origin)} className={styles.label}>
         <SourceIcon source={origin.source} size={12} />
-        <span className="truncate">{origin.prompt?.text ?? origin.session_title}</span>
+        <span style={{ WebkitLineClamp: room }}>{origin.prompt?.text ?? origin.session_title}</span>
       </Link>
     </Tooltip>
   );
@@ -47,6 +47,6 @@ export function useBlameGutter(id: string, shown: { place: Place; file: FileStat
     const remove = (element: Node) => setSlots((all) => all.filter((slot) => slot.element !== element));
     return wanted ? blameGutter(id, blame, { add, remove }) : undefined;
   }, [id, wanted, blame]);
-  const labels = slots.map(({ key, element, origin }) => createPortal(<OriginLabel origin={origin} />, element, key));
+  const labels = slots.map(({ key, element, ...label }) => createPortal(<OriginLabel {...label} />, element, key));
   return { gutter, labels, error };
 }
