@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from urllib.parse import urlsplit
 
 import pytest
@@ -124,6 +125,22 @@ def test_a_running_session_opens_at_its_end_and_its_live_prompts_are_in_the_outl
     page.get_by_role("navigation", name="Outline").get_by_role("button", name="A live question").click()
     page.keyboard.press("c")
     eventually(lambda: page.evaluate("navigator.clipboard.readText()") == "A live question")
+
+
+def test_messages_that_come_with_the_first_status_are_followed(home, server, page):
+    log = ClaudeLog(home)
+    log.prompt("Begin")
+    server.import_all()
+    for number in range(40):
+        log.reply(f"Unsynced {number}")
+    with server.api.stream("GET", f"/api/sessions/{log.id}/live") as stream:
+        status, messages = islice(filter(None, stream.iter_lines()), 2)
+    held = []
+    page.route(STREAM, lambda route: held.append(route))
+    page.goto(f"/sessions/{log.id}")
+    resting_place(page, card(page, "Begin"))
+    held[0].fulfill(content_type="text/event-stream", body=f"{status}\n\n{messages}\n\n")
+    expect(card(page, "Unsynced 39")).to_be_in_viewport(ratio=1)
 
 
 def test_sync_update_stores_each_message_once_and_keeps_the_place(log, server, page):

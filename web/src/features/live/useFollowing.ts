@@ -25,6 +25,7 @@ export function usePinning() {
   }, [state]);
   return {
     options: { followOnAppend: true, scrollEndThreshold: followed && state === "pinning" ? NEAR_END : -1 },
+    loaded: state !== "loading",
     onLoaded: () => state === "loading" && setState("pinning"),
     /** Unfolding the last card must not scroll its start away. */
     onClick: ({ target }: MouseEvent) => (target as Element).closest("[aria-expanded]") && setState("unfolding"),

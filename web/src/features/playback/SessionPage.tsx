@@ -36,9 +36,11 @@ function SessionView({ id }: { id: string }) {
   const session = useQuery(sessionQuery(id));
   const entries = useQuery(entriesQuery(id));
   useFreshContent(id, session.data);
-  const { status, retry, unsynced } = useLive(id, session.data?.live ?? false);
+  const isLive = session.data?.live ?? false;
+  const { status, retry, unsynced } = useLive(id, isLive);
   const shown = useMemo(() => entries.data && overlay(entries.data, unsynced), [entries.data, unsynced]);
-  const [followed, total] = [status !== undefined, shown?.all.length ?? 0];
+  // The list must be ready to follow before the stream opens, since its first messages come with its status.
+  const [followed, total] = [isLive || status !== undefined, shown?.all.length ?? 0];
   const live = useMemo(() => ({ followed, total }), [followed, total]);
   const path = useParams()["*"];
   const tab = TABS.find((each) => each.path === path);

@@ -1,7 +1,7 @@
 /** The virtual list. Rows are known by key, so the reader's place survives any change to the rows around it. */
 import { useQueries } from "@tanstack/react-query";
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { type RefObject, use, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { type RefObject, use, useCallback, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { ErrorState } from "../../../ui/States";
 import { NewMessages } from "../../live/NewMessages";
@@ -58,8 +58,8 @@ export function MessageList(props: MessageListProps) {
   const { t } = useTranslation("playback");
   const estimate = Math.min(ESTIMATED_HEIGHT, Math.floor(MAX_ESTIMATED_HEIGHT / rows.length));
   const selectedIndex = selectedRow && rows.indexOf(selectedRow);
-  const openingAtEnd = useRef(atEnd && !selection);
-  const firstIndex = selectedIndex ?? (openingAtEnd.current ? rows.length : 0);
+  const [openingAtEnd] = useState(atEnd && !selection);
+  const firstIndex = selectedIndex ?? (openingAtEnd ? rows.length : 0);
   const pinning = usePinning();
   const list = useVirtualizer({
     count: rows.length,
@@ -80,11 +80,11 @@ export function MessageList(props: MessageListProps) {
   const { cardOf, loading, failed } = useCards(rows.slice(Math.max(0, startIndex - LOOKAHEAD), endIndex + LOOKAHEAD));
   const news = useNews(list, rows, onScrollAway);
   useEffect(() => {
-    if (loading || items.length === 0) return;
-    pinning.onLoaded();
-    if (openingAtEnd.current) list.scrollToEnd();
-    openingAtEnd.current = false;
+    if (!loading && items.length > 0) pinning.onLoaded();
   });
+  useLayoutEffect(() => {
+    if (pinning.loaded && openingAtEnd) list.scrollToEnd();
+  }, [list, pinning.loaded, openingAtEnd]);
 
   const [top, bottom] = [rows[startIndex], rows[endIndex]];
 
