@@ -124,3 +124,9 @@ def test_a_backup_made_beside_a_server_opens_as_an_archive(log, server, tmp_path
     monkeypatch.setenv("CHRONICLE_DATA_DIR", str(tmp_path / "restored"))
     assert "abc-one" in chronicle("search", "cart").stdout
     assert "sound" in chronicle("doctor").stdout
+
+
+def test_scan_names_a_log_that_it_cannot_read(home, run):
+    (database := home / ".local/share/opencode/opencode.db").parent.mkdir(parents=True)
+    database.write_text("no database" * 100)
+    assert f"1 problem:\n  {database}: " in run("scan")[1]

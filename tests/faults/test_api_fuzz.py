@@ -5,6 +5,7 @@ import schemathesis
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
+from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from tests.archives import all_sessions, import_all, messages
 from tests.builders import claude_code
@@ -13,7 +14,7 @@ NOT_FUZZED = ("/api/demo", "/api/sessions/{id}/live")  # one starts a process, a
 
 
 @pytest.mark.parametrize("methods", [("GET",), ("POST", "PATCH", "DELETE")], ids=["reading", "writing"])
-def test_no_request_is_answered_with_a_server_error(home, archive, api, methods, monkeypatch):
+def test_no_answer_is_a_server_error_or_differs_from_its_schema(home, archive, api, methods, monkeypatch):
     claude_code.sample(home)
     import_all(archive)
     session = next(iter(all_sessions(archive).values()))
@@ -43,5 +44,7 @@ def test_no_request_is_answered_with_a_server_error(home, archive, api, methods,
             sent = case.as_transport_kwargs(base_url="http://127.0.0.1")
             answer = api.request(case.method, sent["url"], params=query, json=body)
             assert answer.status_code < 500, (sent, answer.text)
+            if answer.status_code == 200 and answer.headers["content-type"] == "application/json":
+                case.validate_response(answer, checks=[response_schema_conformance])
 
         answers()

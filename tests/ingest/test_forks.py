@@ -72,3 +72,14 @@ def test_sibling_forks_that_say_and_spend_the_same_both_count(home, archive):
         sibling.usage(input=50)
     import_all(archive)
     assert spent(archive) == {parent.id: 100} | {sibling.id: 50 for sibling in siblings}
+
+
+def test_sessions_that_get_one_prompt_at_the_same_moment_are_no_forks(home, archive):
+    logs = [ClaudeLog(home, id) for id in ("one", "two")]
+    for log in logs:
+        log.prompt(f"Start {log.id}")
+        log.reply(f"Started {log.id}")
+        log.prompt("Go on")
+    assert len({log.records()[-1]["timestamp"] for log in logs}) == 1
+    import_all(archive)
+    assert [(each.forked_from, each.prompt_count) for each in all_sessions(archive).values()] == [(None, 2)] * 2

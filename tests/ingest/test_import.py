@@ -26,7 +26,7 @@ def test_scan_says_what_is_imported_and_imports_nothing(home, archive):
     said(home, "one"), said(home, "two"), said(home, "three", "/code/blog")
     import_all(archive, ids=["one", "three"])
 
-    projects = {project.name: project for project in scan(archive, sources_named(None))["claude-code"]}
+    projects = {project.name: project for project in scan(archive, sources_named(None)).projects["claude-code"]}
 
     assert {each.id: each.imported for each in projects["shop"].sessions} == {"one": True, "two": False}
     assert (projects["shop"].imported, projects["blog"].imported) == (False, True)
@@ -39,7 +39,7 @@ def test_a_chosen_folder_is_scanned_alone_and_synced_from_then_on(home, tmp_path
     said(home, "usual")
     log = said(tmp_path / "laptop", "elsewhere")
 
-    found = scan(archive, sources_named("claude-code"), tmp_path / "laptop")["claude-code"]
+    found = scan(archive, sources_named("claude-code"), tmp_path / "laptop").projects["claude-code"]
     assert [each.id for project in found for each in project.sessions] == ["elsewhere"]
 
     import_all(archive, folder=tmp_path / "laptop")
@@ -122,3 +122,13 @@ def test_worker_processes_import_the_same_as_one_process(home, archive, fresh_ar
     monkeypatch.setattr(pool, "WORTH_A_WORKER", 1)
     import_all(other := fresh_archive())
     assert contents(other) == contents(archive)
+
+
+def test_a_log_with_tokens_and_no_messages_still_counts(home, archive):
+    rollout = codex.Rollout(home, dialect="mid")
+    rollout.usage(input=100)
+    call = {"id": "msg_1", "model": "claude-sonnet-4-5", "content": [], "usage": {"input_tokens": 7}}
+    ClaudeLog(home, "silent").append({"type": "assistant", "uuid": "u1", "message": call})
+    import_all(archive)
+    spent = {id: sum(tokens.input for tokens in each.usage.values()) for id, each in all_sessions(archive).items()}
+    assert spent == {rollout.id: 100, "silent": 7}

@@ -99,7 +99,7 @@ def test_an_association_merges_projects_and_outlives_later_syncs(home, archive):
     import_all(archive, full=True)
 
     assert listed(archive) == {"/code/shop": 3, "/lost/shop": 1}
-    assert [project.physical_path for project in scan(archive, sources_named("gemini-cli"))["gemini-cli"]] == [
+    assert [project.physical_path for project in scan(archive, sources_named("gemini-cli")).projects["gemini-cli"]] == [
         "/code/shop"
     ]
 

@@ -37,7 +37,7 @@ def test_a_sample_keeps_the_rules_of_the_model(source, whole, archive):
         assert {each.tool_use_id for each in said if each.kind == "tool_result"} <= {call.tool_use_id for call in calls}
         if session.parent_id:
             assert session.prompt_count == 0
-    assert all(project.imported for project in scan(archive, sources_named(source))[source])
+    assert all(project.imported for project in scan(archive, sources_named(source)).projects[source])
     assert health.faults(archive) == []
 
 
@@ -55,7 +55,7 @@ def test_a_copy_of_the_home_folder_adds_no_session(whole, archive, home, tmp_pat
 
 
 def test_the_order_of_import_makes_no_difference(source, whole, archive, fresh_archive):
-    ids = [each.id for project in scan(archive, sources_named(source))[source] for each in project.sessions]
+    ids = [each.id for project in scan(archive, sources_named(source)).projects[source] for each in project.sessions]
 
     @settings(max_examples=4)
     @given(st.permutations(ids))

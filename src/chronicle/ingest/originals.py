@@ -19,6 +19,8 @@ def decide(archive: Archive, families: Iterable[int]) -> None:
             # Sibling forks can go on in the same words, at the same cost. Neither copied that from the other.
             owners = _holders(ancestors[member.pk][::-1]) if ancestors[member.pk] else first_held
             inherited = {mark: owner for mark in _marks(member) if (owner := owners.get(mark, member)) is not member}
+            if not member.forked_from and inherited.keys() <= member.later_prompts:
+                inherited = {}  # no copy is prompts alone: a script sent the same words to both at once
             last = next(
                 (copy for copy in member.events[::-1] if copy.fingerprint in inherited and not copy.original), None
             )

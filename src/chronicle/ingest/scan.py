@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -10,6 +11,7 @@ from chronicle.ingest.catalog import Found, survey
 from chronicle.ingest.selection import Selection
 from chronicle.ingest.sync import note_sightings
 from chronicle.model.naming import is_virtual, one_line, project_name
+from chronicle.model.rows import Report
 from chronicle.sources.base import Source
 from chronicle.sources.snapshot import keep_snapshots
 from chronicle.store.archive import Archive
@@ -47,8 +49,13 @@ class NewSessions(msgspec.Struct):
     by_source: dict[str, int]
 
 
-def scan(archive: Archive, sources: Sequence[Source], folder: Path | None = None) -> dict[str, list[ScannedProject]]:
+class Scan(NamedTuple):
+    projects: dict[str, list[ScannedProject]]
     """By source. Projects and their sessions come latest first."""
+    unreadable: list[Report]
+
+
+def scan(archive: Archive, sources: Sequence[Source], folder: Path | None = None) -> Scan:
     selection = _select(archive, sources, folder)
     roots: dict[Identity, Found] = {}
     estimates: Counter[Identity] = Counter()
@@ -63,7 +70,7 @@ def scan(archive: Archive, sources: Sequence[Source], folder: Path | None = None
     result: dict[str, list[ScannedProject]] = {source.key: [] for source in sources}
     for (source, key), sessions in grouped.items():
         result[source].append(_project(source, key, sessions))
-    return result
+    return Scan(result, selection.catalog.problems)
 
 
 def new_sessions(archive: Archive, sources: Sequence[Source]) -> NewSessions:

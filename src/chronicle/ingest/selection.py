@@ -31,7 +31,7 @@ class Selection:
     def is_imported(self, found: Found) -> bool:
         """A log that turned out to hold nothing counts as imported, or it would be offered for ever."""
         entry = self.entries.get(found.identity)
-        return entry is not None and (entry.visible or (entry.stamp == found.stamp and not entry.failed))
+        return entry is not None and bool(entry.visible or (entry.stamp == found.stamp and not entry.failed))
 
     def is_removed(self, found: Found) -> bool:
         if found.identity in self.entries:

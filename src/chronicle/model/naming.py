@@ -8,7 +8,7 @@ from chronicle.errors import InvalidError
 LONGEST_NAME = 200
 LONGEST_TITLE = 120
 
-_VIRTUAL = re.compile(r"([\w.-]+)-project:(\w+)")
+_VIRTUAL = re.compile(r"[\w.-]+-project:\w+")
 
 
 def one_line(text: str, length: int = LONGEST_TITLE) -> str:
@@ -26,8 +26,7 @@ def is_virtual(project_key: str) -> bool:
 
 
 def project_name(key: str) -> str:
-    virtual = _VIRTUAL.fullmatch(key)
-    return f"{virtual[1]}-project:{virtual[2][:8]}" if virtual else paths.name(key)
+    return key if is_virtual(key) else paths.name(key)
 
 
 def given_name(name: str | None) -> str | None:

@@ -36,6 +36,8 @@ class Member(NamedTuple):
     opened_at: str | None
     events: list[Copy]
     calls: list[Copy]
+    later_prompts: set[int]
+    """The fingerprints of its prompts, but for one that it opens with."""
 
 
 def join_family(archive: Archive, pk: int, events: Sequence[EventRow], calls: Sequence[CallRow]) -> None:
@@ -67,10 +69,14 @@ def members(archive: Archive, family: int) -> list[Member]:
             WHERE session = ? AND fingerprint IS NOT NULL ORDER BY {order}"""
         return list(map(Copy._make, archive.execute(sql, (pk,))))
 
+    def member(pk: int, *facts: object) -> Member:
+        sql = "SELECT fingerprint FROM events WHERE session = ? AND kind = 'user' AND seq > 0"
+        rows = held("events", "seq", pk), held("calls", "ts", pk), set(archive.column(sql, (pk,)))
+        return Member._make((pk, *facts, *rows))
+
     sql = """SELECT pk, id, native_id, said_parent IS NOT NULL, said_forked_from, opened_at
         FROM sessions WHERE family = ? AND visible"""
-    rows = archive.rows(sql, (family,))
-    return [Member._make((*row, held("events", "seq", row[0]), held("calls", "ts", row[0]))) for row in rows]
+    return [member(*row) for row in archive.rows(sql, (family,))]
 
 
 def mark_inherited(archive: Archive, member: Member, inherited: Collection[int], copied_from: str | None) -> None:

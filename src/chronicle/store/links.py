@@ -24,8 +24,9 @@ def whereabouts(archive: Archive, pk: int) -> tuple[list[str], str | None, Place
 
 
 def settle(archive: Archive, pk: int, place: Place) -> bool:
-    """Show a session, if it has any events, under its parent or in its place's project. Returns whether it is shown."""
-    sql = """UPDATE sessions SET cwd = ?, folder = ?, worktree = ?, visible = message_count > 0
+    """Show a session, unless it is empty, under its parent or in its place's project. Returns whether it is shown."""
+    sql = """UPDATE sessions SET cwd = ?, folder = ?, worktree = ?,
+            visible = message_count > 0 OR EXISTS (SELECT 1 FROM calls WHERE session = pk)
         WHERE pk = ? RETURNING visible"""
     if not archive.value(sql, (*place, pk)):
         return False

@@ -137,6 +137,7 @@ def search(
     """Search prompts, replies, thinking, commands and tool output."""
     from chronicle.cli.terminal import console, local_time, print_json, say, styled
     from chronicle.model.events import Kind
+    from chronicle.model.naming import one_line
     from chronicle.model.time import period
     from chronicle.store.search import SearchFilter, search
     from chronicle.store.sessions import short_id
@@ -152,7 +153,9 @@ def search(
             return
         for hit in page.items:
             place = f"{short_id(archive, hit.session_id)} #{hit.seq}"
-            about = "  ".join([hit.tool_name or hit.kind, local_time(hit.ts), hit.project_name, hit.title])
+            about = "  ".join(
+                [hit.tool_name or hit.kind, local_time(hit.ts), one_line(hit.project_name, 24), hit.title]
+            )
             console().print(styled(place, "bold cyan"), styled(about, "dim"), no_wrap=True, overflow="ellipsis")
             snippet = styled(hit.snippet)
             for span in hit.highlights:

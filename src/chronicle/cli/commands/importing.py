@@ -24,13 +24,15 @@ def scan(
     as_json: Json = False,
 ) -> None:
     """List the projects and sessions that the tools have logged."""
+    from chronicle.cli.reports import print_problems
     from chronicle.cli.terminal import local_time, print_json, print_table, say
     from chronicle.ingest.catalog import chosen_folder
     from chronicle.ingest.scan import scan
+    from chronicle.model.naming import one_line
     from chronicle.sources.registry import sources_named
 
     with opened_archive() as archive:
-        found = scan(archive, sources_named(source), chosen_folder(folder) if folder else None)
+        found, unreadable = scan(archive, sources_named(source), chosen_folder(folder) if folder else None)
     projects = [project for each in found.values() for project in each]
     if as_json:
         print_json(found)
@@ -38,7 +40,15 @@ def scan(
         say("No logs found. `chronicle doctor` shows where Chronicle looked.")
     elif sessions:
         rows = [
-            (s.id, p.source, p.name, local_time(s.modified_at), s.message_estimate, "yes" * s.imported or "no", s.label)
+            (
+                s.id,
+                p.source,
+                one_line(p.name, 24),
+                local_time(s.modified_at),
+                s.message_estimate,
+                "yes" if s.imported else "no",
+                s.label,
+            )
             for p in projects
             for s in p.sessions
         ]
@@ -49,6 +59,8 @@ def scan(
             for p in projects
         ]
         print_table(["Source", "Sessions", "Imported", "~Messages", "Project"], totals, flexible="Project")
+    if not as_json:
+        print_problems(unreadable, len(unreadable))
 
 
 @app.command("import", rich_help_panel=PANEL)

@@ -45,7 +45,7 @@ def scan_logs(
     folder: Annotated[str | None, QueryParameter(name="dir")] = None,
 ) -> dict[str, list[scan.ScannedProject]]:
     """The projects and sessions on disk, by source."""
-    return scan.scan(archive, sources_named(source), chosen_folder(folder) if folder else None)
+    return scan.scan(archive, sources_named(source), chosen_folder(folder) if folder else None).projects
 
 
 @get("/scan/new", sync_to_thread=True)

@@ -18,7 +18,7 @@ CREATE TABLE sessions (
     scope TEXT NOT NULL,
     native_id TEXT NOT NULL,
     host INTEGER,                        -- for a subagent without a log: the session whose log holds it
-    visible INTEGER NOT NULL DEFAULT 0,  -- its first read is complete, and found events
+    visible INTEGER NOT NULL DEFAULT 0,  -- its first read is complete, and found events or model calls
     name TEXT,
 
     -- Where the log is.
