@@ -6,7 +6,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, timedelta
 from random import Random
 from statistics import median
 
@@ -17,7 +16,8 @@ from benchmarks.figures import Figure, p95
 from benchmarks.history import write_history, write_long_session
 
 COMMON_WORDS = ("the", "error", "test", "file", "return", "err nil", "the test", '"if err"', "failed to read", "func")
-PREFIXES = ("t", "c", "re", "co", "err", "con", "fil", "impl", "the te", "s")
+PREFIXES = ("th", "in", "re", "co", "err", "con", "fil", "impl", "the te", "fu")
+LETTERS = ("t", "c", "s", "a", "e")
 TARGET = 100
 STILL_ANSWERING = 1000
 OTHER_SEED = 99
@@ -36,6 +36,7 @@ def answers(bench: Bench) -> Iterator[Figure]:
         ThreadPoolExecutor(1) as background,
     ):
         _wait_until_idle(api)
+        first_usage = _milliseconds(api, "/api/usage")
         requests = _requests(api)
         idle = [_round(api, requests) for _ in range(bench.scale.requests * bench.runs)]
         importing = background.submit(api.post, "/api/import", json={"dir": str(more_logs)})
@@ -44,6 +45,7 @@ def answers(bench: Bench) -> Iterator[Figure]:
             busy.append(_round(api, requests))
         if not importing.result().raise_for_status().json()["imported"]:
             raise RuntimeError("The import beside the requests read nothing.")
+    yield Figure(f"Usage page at {size}, the first time", first_usage, "ms", note="every call is priced, once")
     for when, rounds, target in ((f"at {size}", idle, TARGET), ("during an import", busy, STILL_ANSWERING)):
         for what, times in zip(requests, zip(*rounds, strict=True), strict=True):
             note = f"median {median(times):.0f}, slowest {max(times):.0f}, of {len(times)}"
@@ -78,12 +80,17 @@ def _requests(api: httpx.Client) -> Requests:
         return itertools.cycle(str(httpx.URL("/api/search", params={"q": query})) for query in queries)
 
     def usage() -> Iterator[str]:
-        """Each covers the whole history, but no two are alike, so that a remembered answer is not what is timed."""
-        return (f"/api/usage?since={date(2000, 1, 1) + timedelta(days)}" for days in itertools.count())
+        """Every other one is for the whole archive. The rest have filters, which are rarely the same twice."""
+        while True:
+            session = random.choice(sessions)
+            filters = {"since": session["started_at"][:10], "project": session["project_id"], "source": "codex"}
+            yield "/api/usage"
+            yield str(httpx.URL("/api/usage", params=random.sample(list(filters.items()), 2)))
 
     return {
         "Search for common words": searches([f"{words} " for words in COMMON_WORDS]),
         "Search for prefixes": searches([f"{prefix}*" for prefix in PREFIXES]),
+        "Search for a letter and `*`": searches([f"{letter}*" for letter in LETTERS]),
         "Session list": itertools.cycle(["/api/sessions", "/api/sessions?source=codex"]),
         "Page of 100 messages": itertools.cycle(pages()),
         "Usage page": usage(),
