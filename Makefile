@@ -32,7 +32,7 @@ format: $(VENV)/.dev web/node_modules/.package-lock.json
 	$(BIN)/ruff format .
 	cd web && npm run --silent format
 
-bench: setup $(VENV)/.dev  ## For options: make bench ARGS=--help
+bench: setup browser  ## For options: make bench ARGS=--help
 	$(BIN)/python -m benchmarks $(ARGS)
 
 check-import check-files: check-%: setup $(VENV)/.dev  ## Score logs whose truth is known, from ../shared

@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import importlib.util
 import os
 import platform
 import shutil
@@ -13,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import importing, latency, syncing, table
+from benchmarks import importing, latency, playback, syncing, table
 from benchmarks.bench import QUICK, Bench, Scale, log_files, tell
 from benchmarks.figures import Figure
 from benchmarks.programs import agentsview, clean_environment, without_network
@@ -35,9 +34,9 @@ SECTIONS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "append": syncing.appended,
     "scan": syncing.scan,
     "latency": latency.answers,
-    "session": latency.long_session,
+    "session": playback.long_session,
     "start": syncing.start,
-    **{name: partial(feature, name) for name in FEATURES if importlib.util.find_spec(f"benchmarks.{name}")},
+    **{name: partial(feature, name) for name in FEATURES},
 }
 
 

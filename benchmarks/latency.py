@@ -13,7 +13,8 @@ import httpx
 
 from benchmarks.bench import Bench, in_words, size_of
 from benchmarks.figures import Figure, p95
-from benchmarks.history import write_history, write_long_session
+from benchmarks.history import write_history
+from benchmarks.programs import wait_until_idle
 
 COMMON_WORDS = ("the", "error", "test", "file", "return", "err nil", "the test", '"if err"', "failed to read", "func")
 PREFIXES = ("th", "in", "re", "co", "err", "con", "fil", "impl", "the te", "fu")
@@ -35,7 +36,7 @@ def answers(bench: Bench) -> Iterator[Figure]:
         kept.serving(CHRONICLE_DATA_DIR=shutil.copytree(kept.home / ".chronicle", f"{folder}/copy")) as api,
         ThreadPoolExecutor(1) as background,
     ):
-        _wait_until_idle(api)
+        wait_until_idle(api)
         first_usage = _milliseconds(api, "/api/usage")
         requests = _requests(api)
         idle = [_round(api, requests) for _ in range(bench.scale.requests * bench.runs)]
@@ -50,21 +51,6 @@ def answers(bench: Bench) -> Iterator[Figure]:
         for what, times in zip(requests, zip(*rounds, strict=True), strict=True):
             note = f"median {median(times):.0f}, slowest {max(times):.0f}, of {len(times)}"
             yield Figure(f"{what} {when}, p95", p95(times), "ms", under=target, note=note)
-
-
-def long_session(bench: Bench) -> Iterator[Figure]:
-    installation = bench.imported(bench.generated(write_long_session, bench.scale.events))
-
-    def opening() -> float:
-        """Each time on a new server, since the first opening is the one that a reader waits for."""
-        with installation.serving() as api:
-            _wait_until_idle(api)
-            path = f"/api/sessions/{api.get('/api/sessions').json()['items'][0]['id']}"
-            middle = f"{path}/cards?from={bench.scale.events // 2}"
-            return sum(_milliseconds(api, each) for each in (path, f"{path}/outline", middle))
-
-    what = f"Opening a session of {bench.scale.events:,} events"
-    yield Figure(what, bench.median(opening), "ms", under=1000, note="its outline, and cards from the middle")
 
 
 def _requests(api: httpx.Client) -> Requests:
@@ -105,9 +91,3 @@ def _milliseconds(api: httpx.Client, path: str) -> float:
     started = time.perf_counter()
     api.get(path).raise_for_status()
     return 1000 * (time.perf_counter() - started)
-
-
-def _wait_until_idle(api: httpx.Client) -> None:
-    """The server syncs when it starts."""
-    while api.get("/api/import/progress").json()["running"]:
-        time.sleep(0.05)

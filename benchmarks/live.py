@@ -9,6 +9,7 @@ from statistics import median
 import psutil
 
 from benchmarks.figures import Figure, p95
+from benchmarks.programs import wait_until_idle
 from tests.builders import cursor
 from tests.builders.claude_code import ClaudeLog
 from tests.live.viewing import Viewer
@@ -45,7 +46,7 @@ def serving(scratch: Path, **environment: str) -> Iterator[Server]:
     try:
         server.wait_until_ready()
         time.sleep(0.5)
-        eventually(lambda: not server.api.get("/api/import/progress").json()["running"])
+        wait_until_idle(server.api)
         yield server
     finally:
         server.stop()

@@ -115,6 +115,12 @@ class Installation:
             raise RuntimeError(f"{self.program.name} {' '.join(arguments)} exited with {process.returncode}:\n{said}")
 
 
+def wait_until_idle(api: httpx.Client) -> None:
+    """The server syncs when it starts."""
+    while api.get("/api/import/progress").json()["running"]:
+        time.sleep(0.05)
+
+
 def _memory(root: psutil.Process) -> int:
     """PSS counts a shared page once. Systems that don't report it get RSS, which is never less."""
     total = 0
