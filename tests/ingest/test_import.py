@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from chronicle.errors import NotFoundError
@@ -6,8 +8,9 @@ from chronicle.ingest.pipeline import Run
 from chronicle.ingest.scan import new_sessions, scan
 from chronicle.ingest.sync import sync_all
 from chronicle.sources import jsonl
+from chronicle.sources.claude_code import ClaudeCode
 from chronicle.sources.registry import sources_named
-from chronicle.store import sessions
+from chronicle.store import problems, sessions
 from chronicle.store.sessions import pk_of
 from tests.archives import LONG_AGO, age, all_sessions, contents, import_all, session, texts
 from tests.builders import claude_code, codex
@@ -98,7 +101,8 @@ def test_an_id_that_two_tools_use_is_qualified(home, archive, quill):
     assert [(id[:5], each.source) for id, each in found.items()] == [("same~", "quill")]
 
 
-def test_an_import_that_stops_half_way_shows_nothing_and_is_finished_later(home, archive, monkeypatch):
+@pytest.fixture
+def half_imported(home, archive, monkeypatch):
     monkeypatch.setattr(jsonl, "BATCH_BYTES", 1)
     monkeypatch.setattr(pool, "QUEUE_BYTES", 1)
     log = ClaudeLog(home, "long")
@@ -110,10 +114,58 @@ def test_an_import_that_stops_half_way_shows_nothing_and_is_finished_later(home,
 
     sync_all(archive, run=run)
     assert 0 < archive.value("SELECT count(*) FROM events") < 20
+    return log, prompts
+
+
+def test_an_import_that_stops_half_way_shows_nothing_and_is_finished_later(half_imported, archive):
+    scan(archive, sources_named(None))
     assert all_sessions(archive) == {}
 
     assert sync_all(archive).imported == 1
+    assert texts(archive, "long") == half_imported[1]
+
+
+def test_half_a_session_is_shown_once_its_log_is_gone_and_finished_if_that_comes_back(half_imported, archive, tmp_path):
+    log, prompts = half_imported
+    log.path.rename(tmp_path / "away")
+    sync_all(archive), sync_all(archive)
+    kept = session(archive, "long")
+    assert (kept.source_gone, kept.project_name) == (True, "shop")
+    assert texts(archive, "long") == prompts[: kept.message_count]
+    assert [problem.kind for problem in problems.reports(archive, "claude-code")] == ["unfinished"]
+
+    (tmp_path / "away").rename(log.path)
+    sync_all(archive)
     assert texts(archive, "long") == prompts
+    assert problems.reports(archive, "claude-code") == []
+
+
+def test_import_tries_a_log_again_that_could_not_be_scanned(home, archive, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(1, "Operation not permitted")
+
+    said(home, "one")
+    with monkeypatch.context() as patch:
+        patch.setattr(ClaudeCode, "scan", refuse)
+        assert import_all(archive).failed == 1
+    assert sync_all(archive).failed == 1
+    assert import_all(archive).imported == 1
+
+
+def test_an_old_backup_with_a_later_time_hides_nothing(home, tmp_path, archive, fresh_archive):
+    log = said(home, "one")
+    shutil.copytree(home / ".claude", backup := tmp_path / "backup")
+    log.prompt("After the backup")
+    age(log.path)
+    import_all(archive)
+    before = contents(archive)
+
+    import_all(archive, folder=backup)
+    assert contents(archive) == before
+
+    import_all(other := fresh_archive(), folder=backup)
+    sync_all(other)
+    assert contents(other) == before
 
 
 def test_worker_processes_import_the_same_as_one_process(home, archive, fresh_archive, monkeypatch):

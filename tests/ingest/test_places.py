@@ -118,3 +118,12 @@ def test_any_session_without_a_folder_gets_a_project_to_associate(home, archive)
     project = projects.project(archive, session(archive, "nowhere").project_id)
     assert project.needs_association
     assert project.key.startswith("claude-project:")
+
+
+def test_a_windows_folder_is_one_project_in_any_case(home, archive):
+    for id, cwd in enumerate(["C:\\Code\\App", "c:\\code\\app", "/code/App", "/code/app"]):
+        ClaudeLog(home, str(id), cwd).prompt(f"Hello {id}")
+    import_all(archive)
+    found = [session(archive, id).project_id for id in "0123"]
+    assert found[0] == found[1]
+    assert len(set(found)) == 3

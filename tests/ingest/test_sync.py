@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from chronicle.errors import ConflictError
+from chronicle.ingest import pipeline
 from chronicle.ingest.actions import actions_for
 from chronicle.ingest.removal import delete_source_log, remove_project, remove_sessions
 from chronicle.ingest.sync import sync_all, sync_projects, sync_session
@@ -76,6 +77,20 @@ def test_an_appended_log_costs_only_its_new_lines(log, archive, bytes_read):
     assert (summary.updated, summary.events, written.count("events")) == (1, 1, 1)
     assert 0 < bytes_read[str(log.path)] < 700_000 < log.path.stat().st_size / 4
     assert texts(archive, "one")[-1] == "Last"
+
+
+def test_a_sync_that_another_one_overtakes_still_stores_all_that_was_written(log, archive, monkeypatch):
+    def let_another_sync_in(*_):
+        monkeypatch.setattr(pipeline, "worker_count", lambda *_: 0)
+        sync_all(archive)
+        log.prompt("Fifth")
+        return 0
+
+    log.prompt("Fourth")
+    monkeypatch.setattr(pipeline, "worker_count", let_another_sync_in)
+    summary = sync_all(archive)
+    assert texts(archive, "one")[3:] == ["Fourth", "Fifth"]
+    assert (summary.updated, summary.unchanged) == (1, 0)
 
 
 def test_a_newer_reader_reads_old_logs_again(log, archive, monkeypatch):

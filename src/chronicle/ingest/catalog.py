@@ -16,6 +16,7 @@ from chronicle.model.rows import Report
 from chronicle.model.time import from_epoch
 from chronicle.sources.base import Listing, Log, Source
 from chronicle.sources.copies import parts_to_read
+from chronicle.sources.jsonl import is_start_of
 from chronicle.sources.registry import folders_of
 from chronicle.store import ledger
 from chronicle.store.archive import Archive
@@ -89,8 +90,10 @@ def chosen_folder(text: str | Path) -> Path:
     return folder
 
 
-def survey(archive: Archive, sources: Iterable[Source], folder: Path | None = None, *, again: bool = False) -> Catalog:
-    """Look in the usual places, or in `folder` alone. `again` trusts no earlier scan."""
+def survey(
+    archive: Archive, sources: Iterable[Source], folder: Path | None = None, *, again: bool = False, retry: bool = False
+) -> Catalog:
+    """Look in the usual places, or in `folder` alone. `again` trusts no earlier scan, and `retry` none that failed."""
     catalog = Catalog()
     for source in sources:
         folders = [folder] if folder else places_to_look(archive, source)
@@ -102,7 +105,7 @@ def survey(archive: Archive, sources: Iterable[Source], folder: Path | None = No
             stamps[log.path] = stamped
             stamp = fingerprint(stamped.stamp, source.version)
             scanned = known.get(log.path)
-            if again or not scanned or scanned.stamp != stamp:
+            if again or not scanned or scanned.stamp != stamp or (retry and scanned.error):
                 scanned = fresh[log.path] = _scan(source, log, stamp)
             if scanned.error:
                 catalog.problems.append(Report(source.key, "unreadable", log.path, None, scanned.error))
@@ -149,7 +152,16 @@ def _found(source: Source, identity: Identity, copies: list[Listing], stamps: di
     def written(listing: Listing) -> str:
         return listing.modified_at or from_epoch(stamps[listing.log.path].modified)
 
-    parts = parts_to_read(copies, written) if len(copies) > 1 else copies
+    def is_outgrown(copy: Listing) -> bool:
+        """Copying a log gives it a new time, so a backup can look later than the log that has gone on since."""
+        size = stamps[copy.log.path].size
+        return not copy.log.database and any(
+            is_start_of(copy.log.path, other.log.path)
+            for other in copies
+            if other.part == copy.part and stamps[other.log.path].size > size and written(other) <= written(copy)
+        )
+
+    parts = parts_to_read([copy for copy in copies if not is_outgrown(copy)], written) if len(copies) > 1 else copies
     marks = [(part.log.path, part.revision or stamps[part.log.path].stamp, part.cwds) for part in parts]
     size = sum(0 if part.log.database else stamps[part.log.path].size for part in parts)
     return Found(identity, parts, fingerprint(source.version, repr(marks)), max(map(written, parts)), size)

@@ -14,7 +14,7 @@ from chronicle.ingest.summary import Progress, Summary
 from chronicle.ingest.worker import Delivery, End
 from chronicle.store import copies
 from chronicle.store.archive import Archive
-from chronicle.store.ledger import Entry
+from chronicle.store.ledger import Entry, Identity
 from chronicle.store.search_index import IndexWriter
 
 _MESSAGE: msgspec.msgpack.Decoder[Delivery | End] = msgspec.msgpack.Decoder(Delivery | End)
@@ -29,12 +29,15 @@ class Run:
     stop: threading.Event = field(default_factory=threading.Event)
 
 
-def read_sessions(archive: Archive, due: Iterable[tuple[Found, Entry | None]], run: Run, summary: Summary) -> None:
+def read_sessions(
+    archive: Archive, due: Iterable[tuple[Found, Entry | None]], run: Run, summary: Summary
+) -> set[Identity]:
+    """Returns the sessions that were left to another process, which stored them meanwhile."""
     index = IndexWriter(archive)
     newest_first = sorted(due, key=lambda pair: pair[0].written_at, reverse=True)
     readings = [Reading(archive, index, found, entry, run.full) for found, entry in newest_first]
     if not readings:
-        return
+        return set()
     unread = {reading: _unread_bytes(reading) for reading in readings}
     progress = run.progress
     progress.total += len(readings)
@@ -50,6 +53,7 @@ def read_sessions(archive: Archive, due: Iterable[tuple[Found, Entry | None]], r
                 progress.done_bytes += unread[reading] - left
                 unread[reading] = left
     places.recover_folders(archive)
+    return {reading.found.identity for reading in readings if reading.overtaken}
 
 
 def _commit(

@@ -26,10 +26,10 @@ class Reading:
         self._new_reader = entry is not None and entry.version != self._source.version
         self._superseding = entry is not None and entry.richness < found.listing.richness
         self._turn, self._checkpoint = ledger.checkpoint_of(archive, entry.pk) if entry else (0, None)
-        if full or self._new_reader or self._superseding:
+        if full or self._new_reader or (entry and entry.richness != found.listing.richness):
             self._checkpoint = None
         self._writers: dict[str | None, SessionWriter] = {}  # the session under None, its inline subagents by id
-        self._overtaken = False
+        self.overtaken = False
 
     @property
     def job(self) -> Job:
@@ -38,10 +38,9 @@ class Reading:
     def take(self, message: Delivery | End, summary: Summary) -> list[int]:
         """Returns the sessions whose read is now complete."""
         archive, identity = self._archive, self.found.identity
-        self._overtaken |= ledger.turn_of(archive, ledger.find(archive, identity)) != self._turn
-        self._overtaken |= removal.is_removed(archive, identity)
-        if self._overtaken:
-            summary.unchanged += isinstance(message, End)
+        self.overtaken |= ledger.turn_of(archive, ledger.find(archive, identity)) != self._turn
+        self.overtaken |= removal.is_removed(archive, identity)
+        if self.overtaken:
             return []
         if not self._writers:
             self._begin()
@@ -49,6 +48,19 @@ class Reading:
             return self._end(message, summary)
         self._store(message, summary)
         return []
+
+    def give_up(self) -> list[int]:
+        """Show what an unfinished read stored of a log that is gone. Returns the sessions that it stored.
+
+        This takes no turn, since a process that still has the log open can read it to its end.
+        """
+        self._begin()
+        listing = self.found.listing
+        ledger.locate(self._archive, self._pk, listing, self.found.written_at)
+        if self._settle():
+            cause = "the log was gone before it had been read to its end"
+            problems.add(self._archive, self._pk, [Problem("unfinished", listing.log.path, None, cause)])
+        return [writer.pk for writer in self._writers.values()]
 
     @property
     def _pk(self) -> int:

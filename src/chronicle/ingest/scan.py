@@ -9,7 +9,7 @@ import msgspec
 
 from chronicle.ingest.catalog import Found, survey
 from chronicle.ingest.selection import Selection
-from chronicle.ingest.sync import note_sightings
+from chronicle.ingest.sightings import note_sightings
 from chronicle.model.naming import is_virtual, one_line, project_name
 from chronicle.model.rows import Report
 from chronicle.sources.base import Source
@@ -88,7 +88,7 @@ def _select(archive: Archive, sources: Sequence[Source], folder: Path | None) ->
     with keep_snapshots():
         selection = Selection(archive, sources, survey(archive, sources, folder))
     if not folder:
-        note_sightings(archive, selection)
+        note_sightings(archive, selection.catalog, selection.entries)
     return selection
 
 

@@ -10,6 +10,7 @@ from chronicle.ingest.catalog import Catalog, Found
 from chronicle.ingest.places import folders_by_key, place_at, place_of
 from chronicle.model.naming import project_name
 from chronicle.sources.base import Source
+from chronicle.sources.jsonl import is_start_of
 from chronicle.store import ledger, links, projects, removal
 from chronicle.store.archive import Archive
 from chronicle.store.ledger import Identity
@@ -55,8 +56,11 @@ class Selection:
         entry = self.entries.get(found.identity)
         if entry is None:
             return True
-        if entry.richness > found.listing.richness:  # only a poorer copy is left
+        if entry.visible and entry.richness > found.listing.richness:  # only a poorer copy is left
             return False
+        log = found.listing.log
+        if log.path != entry.file_path and not log.database and is_start_of(log.path, entry.file_path):
+            return False  # an old backup of the log that was read
         return full or entry.stamp != found.stamp or (retry and entry.failed)
 
     def project_key(self, found: Found) -> str:

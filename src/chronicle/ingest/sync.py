@@ -1,12 +1,12 @@
 """Import and sync: each chooses sessions from a survey, and reads those that changed."""
 
-import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
 from chronicle.ingest.catalog import Found, survey
 from chronicle.ingest.pipeline import Run, read_sessions
 from chronicle.ingest.selection import Selection
+from chronicle.ingest.sightings import note_sightings
 from chronicle.ingest.summary import Summary
 from chronicle.model.rows import Report
 from chronicle.sources.base import Source
@@ -17,6 +17,8 @@ from chronicle.store.archive import Archive
 from chronicle.store.sessions import descendants
 
 Choice = Callable[[Selection], Iterable[Found]]
+
+ROUNDS = 3  # bounded, since two processes that read one log from its start can take it from each other for ever
 
 
 def import_sessions(
@@ -73,22 +75,6 @@ def sync_session(archive: Archive, pk: int, run: Run | None = None) -> Summary:
     return _run(archive, [source], lambda selection: selection.under(set(tree)), run, retry=True)
 
 
-def note_sightings(archive: Archive, selection: Selection) -> None:
-    """After a survey of the usual places: store when each log was last written, and which are gone."""
-    catalog = selection.catalog
-    readable = catalog.logs - {problem.file for problem in catalog.problems}
-    sightings = []
-    for identity, entry in selection.entries.items():
-        found = catalog.sessions.get(identity)
-        gone = not found and (entry.file_path in readable or not os.path.exists(entry.file_path))
-        written_at = found.written_at if found else entry.written_at
-        if entry.visible and (written_at, gone) != (entry.written_at, entry.gone):
-            sightings.append((entry.pk, written_at, gone))
-    if sightings:
-        with archive.writing():
-            ledger.note_sightings(archive, sightings)
-
-
 def _run(
     archive: Archive,
     sources: Sequence[Source],
@@ -101,14 +87,23 @@ def _run(
 ) -> Summary:
     run, summary = run or Run(), Summary()
     with keep_snapshots():
-        selection = Selection(archive, sources, survey(archive, sources, folder, again=run.full))
+        selection = Selection(archive, sources, survey(archive, sources, folder, again=run.full, retry=retry))
         if not folder:
-            note_sightings(archive, selection)
-        chosen = [found for found in choose(selection) if not selection.is_removed(found)]
-        due = [found for found in chosen if selection.is_due(found, full=run.full, retry=retry)]
-        summary.unchanged = len(chosen) - len(due)
+            note_sightings(archive, selection.catalog, selection.entries)
         unreadable: list[Report] = selection.catalog.problems if everything else []
         summary.failed = len(unreadable)
         summary.report(unreadable)
-        read_sessions(archive, [(found, selection.entries.get(found.identity)) for found in due], run, summary)
+        chosen = list(choose(selection))
+        for _ in range(ROUNDS):
+            chosen = [found for found in chosen if not selection.is_removed(found)]
+            due = [found for found in chosen if selection.is_due(found, full=run.full, retry=retry)]
+            summary.unchanged += len(chosen) - len(due)
+            left = read_sessions(archive, [(each, selection.entries.get(each.identity)) for each in due], run, summary)
+            if not left or run.stop.is_set():
+                break
+            # The other process may have read a log before its last lines were written, or may have been stopped.
+            selection = Selection(archive, sources, survey(archive, sources, folder))
+            chosen = [found for identity, found in selection.catalog.sessions.items() if identity in left]
+        else:
+            summary.unchanged += len(chosen)
     return summary

@@ -224,6 +224,16 @@ def can_resume(parts: Sequence[Listing], positions: list[Position]) -> bool:
     return True
 
 
+def is_start_of(path: str, longer: str) -> bool:
+    """Whether a log is an earlier state of another, going by the same bytes as a checkpoint does."""
+    try:
+        size = os.path.getsize(path)
+        with open(path, "rb", buffering=DIGEST_BYTES) as file, open_log(longer, DIGEST_BYTES) as other:
+            return _edges(file, size) == _edges(other, size) and bool(other.read(1))
+    except (OSError, LogError):
+        return False
+
+
 class Peek(NamedTuple):
     """The ends of a log, cut anywhere. In a small log they are the same bytes; in a compressed one too."""
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from chronicle import paths
 from chronicle.errors import InvalidError, NotFoundError
 from chronicle.model.naming import given_name, is_virtual, project_name
 from chronicle.model.rows import Project
@@ -46,17 +47,17 @@ def folders(archive: Archive) -> dict[str, tuple[int, str]]:
 
 
 def project_at(archive: Archive, key: str) -> int | None:
-    project_id: int | None = archive.value("SELECT id FROM projects WHERE key = ?", (key,))
+    project_id: int | None = archive.value(f"SELECT id FROM projects WHERE {_same_key(key)}", (key,))
     return project_id
 
 
 def project_for(archive: Archive, folder: str) -> int:
     """The project that a folder leads to, made if there is none."""
-    project_id: int | None = archive.value("SELECT project FROM folders WHERE key = ?", (folder,))
+    project_id: int | None = archive.value(f"SELECT project FROM folders WHERE {_same_key(folder)}", (folder,))
     if project_id is None:
         sql = "INSERT INTO projects (key, path) VALUES (?, ?) RETURNING id"
         project_id = archive.value(sql, (folder, None if is_virtual(folder) else folder))
-        archive.execute("INSERT INTO folders VALUES (?, ?)", (folder, project_id))
+    archive.execute("INSERT OR IGNORE INTO folders VALUES (?, ?)", (folder, project_id))
     return project_id
 
 
@@ -70,13 +71,19 @@ def move(archive: Archive, project_id: int, path: str) -> int:
             archive.execute(f"UPDATE {table} SET project = ? WHERE project = ?", (target, project_id))
         name = archive.value("DELETE FROM projects WHERE id = ? RETURNING name", (project_id,))
         archive.execute("UPDATE projects SET name = coalesce(name, ?) WHERE id = ?", (name, target))
-    archive.execute("INSERT OR REPLACE INTO folders VALUES (?, ?)", (path, target))
+    archive.execute(f"UPDATE folders SET project = ?2 WHERE {_same_key(path)}", (path, target))
+    archive.execute("INSERT OR IGNORE INTO folders VALUES (?, ?)", (path, target))
     return target
 
 
 def rename(archive: Archive, project_id: int, name: str | None) -> None:
     with archive.writing():
         archive.execute("UPDATE projects SET name = ? WHERE id = ?", (given_name(name), project_id))
+
+
+def _same_key(key: str) -> str:
+    """Windows ignores case, and tools spell one folder in different ways."""
+    return "key = ?1 COLLATE NOCASE" if paths.is_windows(key) else "key = ?1"
 
 
 def _project_of(row: Any) -> Project:

@@ -1,0 +1,49 @@
+"""Stores what a survey of the usual places shows: when each log was last written, and which are gone."""
+
+import os
+import time
+
+from chronicle.ingest import originals
+from chronicle.ingest.catalog import Catalog, Found
+from chronicle.ingest.reading import Reading
+from chronicle.model.time import from_epoch
+from chronicle.store import copies, ledger
+from chronicle.store.archive import Archive
+from chronicle.store.ledger import Entry, Identity
+from chronicle.store.search_index import IndexWriter
+
+
+def note_sightings(archive: Archive, catalog: Catalog, entries: dict[Identity, Entry]) -> None:
+    """Keeps `entries` up to date with what it changes."""
+    readable = catalog.logs - {problem.file for problem in catalog.problems}
+    sightings = []
+    for identity, entry in entries.items():
+        found = catalog.sessions.get(identity)
+        out_of_reach = not found or (not entry.visible and found.listing.richness < entry.richness)
+        if entry.stamp is None and not entry.gone and out_of_reach:
+            entry = entries[identity] = _give_up_if_gone(archive, identity, entry, readable)
+        gone = not found and _is_gone(entry.file_path, readable)
+        written_at = found.written_at if found else entry.written_at
+        if entry.visible and (written_at, gone) != (entry.written_at, entry.gone):
+            sightings.append((entry.pk, written_at, gone))
+    if sightings:
+        with archive.writing():
+            ledger.note_sightings(archive, sightings)
+
+
+def _is_gone(path: str, readable: set[str]) -> bool:
+    """For a session that the survey did not find in this log."""
+    return path in readable or not os.path.exists(path)
+
+
+def _give_up_if_gone(archive: Archive, identity: Identity, entry: Entry, readable: set[str]) -> Entry:
+    """A read that was cut off can't be finished without its log, and what it stored may be the only copy."""
+    with archive.writing():
+        parts = ledger.parts_of(archive, entry.pk) if ledger.find(archive, identity) == entry.pk else []
+        if not (parts and _is_gone(parts[-1].log.path, readable)):
+            return entry
+        written_at = entry.written_at or parts[-1].modified_at or from_epoch(time.time())
+        reading = Reading(archive, IndexWriter(archive), Found(identity, parts, 0, written_at, 0), entry, full=False)
+        originals.decide(archive, copies.families_of(archive, reading.give_up()))
+        ledger.note_sightings(archive, [(entry.pk, written_at, True)])
+        return ledger.entries(archive, [identity.source])[identity]
