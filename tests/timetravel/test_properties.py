@@ -19,7 +19,8 @@ from tests.archives import import_all, messages
 from tests.timetravel.workshop import Workshop
 
 PATHS = ("lf.txt", "crlf.txt")
-RECORDED = ("edit", "blind_edit", "patch", "patch", "write", "read", "cat", "delete", "prompt", "test", "commit")
+EDITS = ("edit", "blind_edit", "patch", "patch", "write", "delete")
+RECORDED = (*EDITS, "read", "cat", "prompt", "test", "commit", "discard")
 UNRECORDED = ("by_hand", "by_hand", "sed", "script")
 
 
@@ -30,6 +31,7 @@ class World:
         self.project, self.fresh = project, itertools.count()
         self.disk = {path: self.text(path, 8) for path in PATHS}
         project.commit(self.disk)
+        self.committed = dict(self.disk)
         self.claude, self.codex = project.claude(), project.codex()
         self.calls = {self.claude.id: [], self.codex.id: []}
         self.unseen = set()  # the files edited by hand, of which no log has said anything since
@@ -90,8 +92,14 @@ class World:
         self.called(log)
 
     def commit(self, path, where):
-        self.project.commit(self.disk if where % 3 else {path: self.disk[path]}, wait=2)
+        files = self.disk if where % 3 else {path: self.disk[path]}
+        self.project.commit(files, wait=2)
+        self.committed |= files
         self.prompt(path, where)
+
+    def discard(self, path, where):
+        self.disk[path] = self.committed[path] or self.disk[path]
+        self.test(path, where, f"git checkout -- {path}")
 
     def by_hand(self, path, where):
         self.change(path, where)

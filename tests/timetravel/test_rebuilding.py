@@ -144,6 +144,15 @@ def test_a_hand_edit_between_turns_shows_from_the_last_prompt_before_its_evidenc
     assert states == [("one\n", "exact"), ("one\n", "approximate"), ("one\nby hand\n", "inferred")]
 
 
+def test_a_change_that_the_tool_noticed_as_an_edit_ended_is_part_of_that_call(project):
+    log = project.claude()
+    log.write("a.py", "x=1\n")
+    log.attach("edited_text_file", filename=log.absolute("a.py"))
+    assert project.at_calls(log, "a.py") == [("x=1\n", "approximate")]
+    log.read("a.py", "x = 1\n")
+    assert project.at_calls(log, "a.py")[0] == ("x = 1\n", "inferred")
+
+
 def test_a_change_that_nothing_explains_casts_doubt_on_the_edit_before_it(project):
     log = project.claude()
     log.write("a.py", "x=1\n")

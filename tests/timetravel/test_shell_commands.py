@@ -121,6 +121,20 @@ def test_a_session_in_a_subfolder_discards_only_there(project):
     assert [project.state(log, path)[0] for path in ("a.txt", "src/b.txt")] == [numbered(20, n1="one"), TEXT]
 
 
+def test_a_stash_in_another_folder_takes_nothing_away(project):
+    project.commit({"a.txt": "one\n"})
+    log = project.codex().write("a.txt", "two\n").shell("cd ../library && git stash")
+    assert project.state(log, "a.txt") == ("two\n", "inferred")
+
+
+def test_a_command_of_a_session_above_the_project_ends_exact(project):
+    project.commit({"app/a.txt": "one\n"})
+    log = project.codex(cwd=project.folder / "app").write("a.txt", "two\n")
+    project.claude().shell("sed -i s/two/three/ app/a.txt")
+    project.later()
+    assert project.state(log.prompt("More."), "a.txt")[1] == "inferred"
+
+
 def test_stashed_edits_come_back_on_top_of_later_ones(project):
     project.commit({"a.txt": TEXT})
     log = project.codex().edit("a.txt", "line 1\n", "one\n").shell("git stash").shell("git stash pop || true")

@@ -41,10 +41,12 @@ class Operation(NamedTuple):
     """Something that a command did if it succeeded."""
 
     verb: Literal["remove", "move", "write"] | Undoing
-    path: str | None
-    """From where the command started. None: the whole repository."""
+    path: str
+    """From where the command started."""
     detail: str = ""
     """The destination of a move, or the text that was written."""
+    everywhere: bool = False
+    """It is for the whole repository that holds `path`."""
 
 
 @dataclass
@@ -130,13 +132,14 @@ def _judge_git(action: str, operands: list[str], options: set[str], effects: Eff
         return
     effects.sweeping = True
     effects.targets += operands
+    here = effects.folder or "."
     match action, operands:
         case "reset", ([] | ["HEAD"]) if "--hard" in options:
-            effects.operations.append(Operation("discard", None))
+            effects.operations.append(Operation("discard", here, everywhere=True))
         case "stash", ["pop" | "apply"]:
-            effects.operations.append(Operation("unstash", None))
+            effects.operations.append(Operation("unstash", here, everywhere=True))
         case "stash", _ if _stashes_all(operands, options):
-            effects.operations.append(Operation("stash", None))
+            effects.operations.append(Operation("stash", here, everywhere=True))
         case ("checkout", ["HEAD", *files]) | ("checkout", [*files]) | ("restore", [*files]) if options <= {"--", "-q"}:
             # In `git checkout main a.py`, the file comes from another commit. A branch alone is taken for no file.
             if action == "restore" or files != operands or len(files) == 1 or _are_files(files):

@@ -11,7 +11,7 @@ from chronicle.model.edits import Delete, Edit, Move, Seen, Touched, Whole
 from chronicle.timetravel.commits import Commits
 from chronicle.timetravel.contents import Contents
 from chronicle.timetravel.guesses import Reversal, guesses
-from chronicle.timetravel.marks import Act, Hazard, Landing, Mark, Sighting, When
+from chronicle.timetravel.marks import Act, Hazard, Landing, Mark, Origin, Sighting, When
 from chronicle.timetravel.timeline import COMMAND, WITHIN, Placed, Timeline
 
 END: When = (1 << 62,)
@@ -24,6 +24,16 @@ class Stay(NamedTuple):
 
     path: str
     number: int
+
+
+def _edit_answered_by(result: Origin, marks: list[Mark]) -> Act | None:
+    """A file's last edit, if this event is the result of the call that made it."""
+    last = next((mark for mark in reversed(marks) if isinstance(mark, Act)), None)
+    if not last or result.beat.kind != "tool_result":
+        return None
+    return (
+        last if (last.origin.visit, last.origin.beat.tool_use_id) == (result.visit, result.beat.tool_use_id) else None
+    )
 
 
 class Evidence:
@@ -72,6 +82,9 @@ class Evidence:
         marks = self.recorded[path]
         if isinstance(edit.change, Seen):
             marks.append(Sighting(when, edit.after))
+            return
+        if isinstance(edit.change, Touched) and (own := _edit_answered_by(origin, marks)):
+            marks.append(Hazard((*own.when[:-1], 3), "touched"))  # a hook reformatted the file before the call ended
             return
         if edit.before or (edit.created and edit.confirmed):
             marks.append(Sighting((*when, 0), edit.before))

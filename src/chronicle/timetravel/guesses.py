@@ -26,6 +26,8 @@ def guesses(runs: list[Run], files: Iterable[str], keep: Callable[[str], Content
         for number, operation in enumerate(run.effects.operations):
             when = (*run.at, WITHIN, GUESSED, number)
             path = _place(run, operation.path)
+            if operation.everywhere and (path is not None or not run.folder):
+                path = ""
             # To miss the end of a stash would lose its edits for good, so that counts even in a command that failed.
             if path is None or not (run.succeeded or operation.verb == "unstash"):
                 continue
@@ -39,10 +41,8 @@ def guesses(runs: list[Run], files: Iterable[str], keep: Callable[[str], Content
                     known.insert(bisect_left(known, target), target)
 
 
-def _place(run: Run, typed: str | None) -> str | None:
+def _place(run: Run, typed: str) -> str | None:
     """None if it is outside the project, or if it is not known where the command ran."""
-    if typed is None:
-        return ""
     if not (run.folder or paths.is_absolute(typed)):
         return None
     below = run.locate(paths.join(run.folder, f"{typed}/_"))  # the project's own folder has no path in it
@@ -52,7 +52,7 @@ def _place(run: Run, typed: str | None) -> str | None:
 def _edits(
     run: Run, operation: Operation, path: str, known: list[str], keep: Callable[[str], Content]
 ) -> Iterator[Edit]:
-    key, start = run.origin.beat.key, paths.join(run.folder, operation.path or "")
+    key, start = run.origin.beat.key, paths.join(run.folder, operation.path)
     if operation.verb == "write":
         yield Edit(key, key, start, Whole(), after=keep(operation.detail), confirmed=False)
         return

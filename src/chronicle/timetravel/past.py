@@ -46,7 +46,7 @@ class Past:
             visits, cut_off = gathering.companions(focus, self._neighbours, line.witnessed)
             others = [gathering.story_of(archive, focus, visit) for visit in visits]
         self.team = gathering.team_of(focus, visits)
-        # A session in a folder above the project counts only if it edited something in it.
+        # A session in a folder above the project counts only if it edited something in it, or ran commands meanwhile.
         self.stories = sorted(
             [own, *filter(self._bears_on_project, others)], key=lambda each: each.visit.started_at or ""
         )
@@ -85,6 +85,10 @@ class Past:
     def _bears_on_project(self, story: Story) -> bool:
         here = self.focus.project_path
         if story.visit.project == self.focus.project or (here and paths.relative(story.visit.project_path or "", here)):
+            return True
+        (start, end), focus = gathering.span_of(story), self.focus
+        meanwhile = start <= gathering.seconds(focus.ended_at) and gathering.seconds(focus.started_at) <= end
+        if meanwhile and any(beat.tool_kind == "shell" for beat in story.beats):
             return True
         return any(story.locate(edit.path) for edit in story.edits)
 

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-_HERE_DOCUMENT = re.compile(r"""<<(-?)[ \t]*(['"]?)(\w+)\2([^\n]*)\n(.*?)^\t*\3$""", re.DOTALL | re.MULTILINE)
+_HERE_DOCUMENT = re.compile(r"""<<(-?)[ \t]*(['"]?)(\w+)\b\2([^\n]*)\n(.*?)^\t*\3$""", re.DOTALL | re.MULTILINE)
 _TOKEN = re.compile(
     r"""\d*>&[\d-]+|[\d&]?>>?\|?|<+|&&|\|\||[;|&()\n]|(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s;|&()<>])+"""
 )

@@ -99,7 +99,7 @@ def commits_of(archive: Archive, session: int) -> list[SessionCommit]:
     edited = {act.moved_to or act.path for act in past.own_acts}
     landings = (each for path in edited for each in past.commits.landings.get(path, ()) if each.kind == "made")
     closing = min((each.when for each in landings if end < each.when < (end[0] + AFTERWARDS_MS,)), default=None)
-    found = {}
+    found: dict[str, SessionCommit] = {}
     for when, checkout in past.commits.heads:
         commit = checkout.commit
         if (start < when <= end and commit.committed >= start[0] // 1000) or when == closing:

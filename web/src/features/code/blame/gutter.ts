@@ -62,12 +62,16 @@ const exposed = ViewPlugin.define((view: EditorView) => {
 
 /** Without `blame` it is blank, and keeps its room so that the code does not jump. */
 export function blameGutter(sessionId: string, blame: Blame | undefined, slots: Slots) {
+  const introduced = new Set<number | null>();
   const markers = (blame?.lines ?? []).map((line, index, lines) => {
     const origin = line.origin === null ? undefined : blame?.origins[line.origin];
     const stripe = (origin && (origin.session_id === sessionId ? styles.here : styles.elsewhere)) ?? "";
     if (lines[index - 1]?.origin === line.origin) return new Stripe(stripe);
+    // A prompt is spelt out the first time only.
+    const tallest = introduced.has(line.origin) ? 1 : TALLEST_LABEL;
+    introduced.add(line.origin);
     let room = 1;
-    while (room < TALLEST_LABEL && lines[index + room]?.origin === line.origin) room++;
+    while (room < tallest && lines[index + room]?.origin === line.origin) room++;
     return new Label(stripe, origin, room, slots);
   });
   const lineMarker = (view: EditorView, { from }: { from: number }) =>
