@@ -1,5 +1,6 @@
 import base64
 import json
+import string
 
 import pytest
 from hypothesis import given
@@ -83,6 +84,13 @@ def test_secrets_are_found_by_their_place_even_inside_json(escapes):
         "The key was rotated in commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
         '{"token_id": "31b23261-e842-4be9-8fc3-8ca3fa3eef41"}',
         f'"js-tokens": {{"integrity": "sha512-{Mint(4).run(86)}=="}}',
+        "$password = $this->password;\n$password = $_POST['password'];",
+        "constructor({password:e,rawPassword:t,signed:n})",
+        '<input type=password name="x">',
+        'PASS = "\\033[92mPASS"',
+        "The password is base64-encoded. Enter a password (min 8 chars).",
+        "Add password reset to LoginForm.tsx:120, and move password hashing to argon2id.",
+        "docker run --name mongo -p 27017:27017 mongo\ndocker login && mkdir -p out",
         "task-scheduler-with-a-very-long-name and disk-usage-of-the-build-folder",
     ],
 )
@@ -98,6 +106,21 @@ def test_code_and_placeholders_are_left_alone(text):
 def test_a_secret_is_found_however_its_name_is_joined_to_it(kind, place):
     for secret in (kind(Mint(seed)) for seed in range(10)):
         assert not survives(secret, redact(place.replace("@@", secret, 1)))
+
+
+@pytest.mark.parametrize("margin", ["{}\t", "{:6}→", "{:05}| ", "+  "])
+def test_line_numbers_and_signs_hide_nothing_and_stay(margin):
+    def listing(value):
+        lines = ["env:", "- name: DB_PASSWORD", f"  value: {value}", "password: >-", f"  {value}"]
+        return "\n".join(margin.format(number) + line for number, line in enumerate(lines, 1))
+
+    assert redact(listing(Mint(5).password())) == listing("[REDACTED:password]")
+
+
+def test_a_password_may_be_small_letters_alone():
+    groups = " ".join(Mint(seed).run(4, string.ascii_lowercase) for seed in range(4))
+    assert redact(f"SMTP_PASS={groups}") == "SMTP_PASS=[REDACTED:password]"
+    assert redact("host=db password=mapleharbor port=1") == "host=db password=[REDACTED:password] port=1"
 
 
 def test_a_password_may_look_like_an_attribute():

@@ -54,16 +54,29 @@ _IS = r"""(?:\\*["'`]|\*\*)?\]?(?::[ ]?(?:str|string|&str))?[ \t]*(?::=|=>|[:=�
 _NAMED_VALUE = r"""\\*["']?,?\s*\\*["' ][a-z:]*value\\*["']?[:=][ ]?"""  # two fields, as in Kubernetes and .NET
 _ENDING = r"(?:[_.-]?(?:key|value|base|b64|base64|hash|prod|production|live|dev|test|staging|old|new|\d+))*"
 _TRANSLATED = "passwort|contraseña|senha|mot de passe|пароль|密码|密碼|パスワード|비밀번호"
-_PASSWORD = rf"(?:pass(?:word|wd|phrase|code)|_pass|_pw|pwd|\bpsk|secret|{_TRANSLATED})"
-# What stands between the name and a literal in a declaration, a comparison or a default.
-_BEFORE_LITERAL = r"""(?: +|\\*["']?(?:\[?[\])]| string)?\s*(?:=+|!==?|\|\||\?\?|or|\{\s*default\s*=)\s*)"""
+_PASSWORD = rf"(?:pass(?:word|wd|phrase|code)|(?:_|db)(?:pass|pw)|pwd|\bpsk|secret|mnemonic|{_TRANSLATED})"
+# What stands between the name and a literal in a declaration, a comparison or a default: a type, a sign, a wrapper.
+_BEFORE_LITERAL = (
+    r"""(?: +|\\*["']?(?:\[?[\])]| string|: ?[\w\[\]<>?| ]{1,30}| \{ get; \w+; \})?"""
+    r"""\s*(?:[:?]?=+|:|!==?|<-|\|\||\?\?|or|\{(?:[^{}]*\s)?default\s*=)\s*)"""
+    r"""(?:\[|\(\s*|(?:SecretStr|String::from|\[\]byte|Some|Field)\((?:default=)?)?(?:[br@]|"")?"""
+)
 _KIND_OF_KEY = "api|access|account|auth|app|private|signing|encryption|master|license|subscription"
 _TOKEN = rf"(?:token|(?:{_KIND_OF_KEY})[_. -]?key|credentials?|auth)"
-_MENTION = r"(?i:token|secret|api[ _-]?key|(?:[ _-]|\b)keys?|credentials?|signing|密钥|令牌|キー|トークン)|[a-z]Key"
+_MENTION = (
+    r"(?i:token|secret|api[ _-]?key|(?:[ _-]|\b)keys?|credentials?|signing|bearer|密钥|令牌|キー|トークン)"
+    r"|[a-z]Key|\bPAT\b"
+)
 _WORDS_BETWEEN = r"(?:[A-Z_][A-Za-z_]*)?(?:[^\w\r\n]+(?:[A-Za-z_]+|\d)){0,5}?"
 _GAP = r"[^\w\r\n/.-]*[^\w/.-]\s*(?:<string>)?"
 _WHOSE = r"(?: (?:for|of|on|to)(?: \S+){1,4}?| \([\w -]+\))?"
+_LEADS_TO = r"(?:(?: [\w@.'-]+){0,6}?(?: is| be| to|:)| ->| →)[ \t]+"
+_OPTIONS = r"(?: (?:[^\n|;&]|\\\n)*?)??"  # the rest of one command, which may go on over lines
+_LOGIN = "(?:docker|podman|registry|az|oc) login"
+_MONGO = "mongo(?:sh|dump|restore|import|export)?"
+_ARGUMENT = r"[^,\n]+,\s*"
 _OPAQUE = r"[\w+/-][\w+/~.-]{19,}=*"
+_ACCOUNT = r"(?i:credentials|creds|(?:log|sign) ?in|username)(?::| with| as| are| is| using)? +`?[\w.@+-]+`?"
 _KEY_HEADER = r"-----BEGIN[A-Z\d ]* PRIVATE KEY(?: BLOCK)?-----"
 _KEY_FOOTER = r"-----END[A-Z\d ]* PRIVATE KEY(?: BLOCK)?-----"
 _BASE64 = r"[A-Za-z\d+/=]"
@@ -90,7 +103,7 @@ _IN_ADDRESSES = [
     Rule("connection-string", r"""://[^\s:/"'<>]*:([^\s/"'`]+)@[\w\[$]"""),
     Rule("connection-string", r"""(?:sql|postgres|mongodb|redis|amqp)[\w+]*://[\w.-]*:([^\s\d"'@][^\s"'@]*)@\w"""),
     Rule("connection-string", r"""oracle:thin:\w+/([^\s"']+)@"""),
-    Rule("connection-string", r"""(?m)^[\w.*-]+:5432:[\w*-]+:[\w*-]+:(\S+)"""),  # .pgpass
+    Rule("connection-string", r"""(?:^|\s)[\w.*-]+:(?:[56]\d{3}|\*):[\w*-]+:[\w*-]+:(\S+)"""),  # .pgpass
     Rule("connection-string", r"""\b\w+:([^\s"':]+)@(?:tcp|unix)\("""),
     Rule("token", r"(?:infura\.io|alchemy(?:api)?\.\w+)/(?:ws/)?v\d/([\w-]{20,})", values.is_random),
     Rule("token", r"://([\w+=%-]{20,}):?@\w", values.is_random),
@@ -99,7 +112,7 @@ _IN_ADDRESSES = [
 
 _IN_HEADERS = [
     Rule("token", rf"(?i)authorization{_IS}\\*[\"'`]?(?:[a-z-]+ +)?([\w.~+/=:|-]{{8,}})", values.is_random),
-    Rule("token", r"(?i)\bbearer +([\w.~+/=|-]{12,})", values.is_random),
+    Rule("token", r"(?i)\b(?:bearer|basic) +([\w.~+/=|-]{12,})", values.is_random),
     Rule("cookie", rf"(?i)cookie{_IS}\\*[\"']?([\w.-]+=[^\r\n\"'\\]{{12,}})", values.is_mixed_case),
     Rule("cookie", r"(?:session(?:id)?|SESS(?:ION)?ID|\bsid)=([\w%+/=.:~-]{16,})", values.is_long_and_random),
 ]
@@ -114,42 +127,58 @@ _IN_SETTINGS = [
     Rule("password", rf"(?:PASSWORD_|[Pp]assword[_A-Z])\w+{_IS}{_VALUE}", values.is_named_password),
     Rule("password", r"(?i)(?:password|secret|token|api_?key): [>|]-?[\r\n]+ +(\S+)", values.is_random),
     Rule("password", rf"(?:\b(?:[Pp]ass|pw)|[a-z]Pass){_IS}{_VALUE}", values.is_random),
+    Rule("password", rf"\bPASS = ({_QUOTED})", values.is_likely_password),
+    Rule("password", r"(?im)pass(?:word)?(?:=|: )([a-z]{4}(?: [a-z]{4}){3})$"),  # Google's app passwords
+    Rule("password", r"""(?m)(?:PASSWORD|PASS|SECRET)=(\w[^\s"']*["'][^\s"',;)\]}]{3,})$"""),  # with a quote inside
     Rule("token", rf"(?i)(?:--)?{_TOKEN}{_ENDING}(?:{_IS}|{_NAMED_VALUE}){_VALUE}", values.is_token),
     Rule("token", rf"(?:(?i:[_-](?:key|pat|salt)|-key-data)|[a-z]Key|\bKEY){_IS}{_VALUE}", values.is_long_and_random),
     Rule("password", rf"\b(?:[A-Z]*PASS|PW)={_VALUE}", values.is_spoken_password),
     Rule("password", r"(?i)<[\w:]*(?:password|secret|token|apikey)>([^<\n]+)</"),
-    Rule("token", rf"\b(?:secrets|keys|tokens):[\r\n]+ +[\w-]+: [\"']?({_OPAQUE})", values.is_generated),
+    Rule("password", r"""(?i)password(?:["']>|</key>\s*<string>)([^<\s]+)</""", values.is_random),
+    Rule("token", rf"\b(?:secrets|keys|tokens):[\r\n]+ *(?:[\w-]+:|-) [\"']?({_OPAQUE})", values.is_generated),
 ]
 
 _IN_CODE = [
-    Rule("password", rf"(?i)(?:password|_pass){_BEFORE_LITERAL}({_QUOTED})", values.is_random),
+    Rule("password", rf"(?i)(?:passwords?|_pass){_BEFORE_LITERAL}({_QUOTED})", values.is_random),
+    Rule("token", rf"(?i)(?:secret|{_TOKEN}){_ENDING}{_BEFORE_LITERAL}({_QUOTED})", values.is_generated),
     Rule(
         "password",
         rf"(?i)(?:password|_pass|pwd?|secret|token|api[_-]?key)\\*[\"'],\s*({_QUOTED})\s*[)\]]",
         values.is_random,
     ),
     Rule("password", rf"(?:auth ?= ?|Auth|Credentials?|\.login)\((?:{_QUOTED}|[\w.]+), ?({_QUOTED})\)"),
-    Rule("password", rf"getConnection\([^,\n]+,[^,\n]+, ?({_QUOTED})\)"),
+    Rule("password", rf"getConnection\({_ARGUMENT}{_ARGUMENT}({_QUOTED})\)"),
     Rule(
         "password",
-        rf"(?:jwt\.(?:sign|verify|encode|decode)\([^\n;]*?, ?|Stripe\(|hmac\.new\(b)({_QUOTED})",
-        values.is_random,
+        rf"(?:connect|Sequelize|PDO|mysqli|Auth|create_(?:super)?user)\({_ARGUMENT}{_ARGUMENT}({_QUOTED})",
+        values.is_likely_password,
     ),
+    Rule("password", rf"(?i)(?:bcrypt\.\w+|password_?hash|hash_?password)\(b?({_QUOTED})", values.is_random),
+    Rule("password", rf"""(?i)password["'\]]*\)\.(?:fill|type|send_?keys)\(({_QUOTED})""", values.is_random),
+    Rule("password", rf"(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\([^\n;]*?, ?({_QUOTED})", values.is_random),
+    Rule("password", rf"(?:Stripe|Fernet|hmac\.new)\(b?({_QUOTED})", values.is_random),
     Rule("password", rf"(?i)(?:set|with)_?(?:password|secret|token|api_?key)\(({_QUOTED})\)", values.is_password),
 ]
 
 _IN_COMMANDS = [
     Rule("password", rf"(?i) --?[a-z-]*(?:password|pass|passphrase|secret) +{_VALUE}", values.is_spoken_password),
     Rule("password", rf"[A-Z]_(?:PASS|PASSWORD|SECRET) +{_VALUE}", values.is_spoken_password),
-    Rule("password", rf"(?:requirepass|masterauth|\bAUTH|vault login|SecureString) +{_VALUE}", values.is_random),
+    Rule(
+        "password",
+        rf"(?:requirepass|masterauth|(?:bind|root)pw|\bAUTH|vault login|SecureString) +{_VALUE}",
+        values.is_random,
+    ),
     Rule("password", rf"(?:PASSWORD|SECRET|TOKEN|KEY) +(?:--body|-b) +{_VALUE}", values.is_spoken_password),
     Rule("password", rf"\b(?:un)?zip(?: -\w+)* -P {_VALUE}"),
     Rule("password", rf"\bhtpasswd -\w*b\w* \S+ \w+ {_VALUE}"),
     Rule("password", r"""\w:([^\s"']+)\\*["']? *\| *(?:sudo )?chpasswd"""),
-    Rule("password", rf"\bldap[a-z]+ [^\n|;]*? -w ?{_VALUE}"),
-    Rule("password", rf"\b(?:mysql\w*|mariadb)\b[^\n|;]*? -p{_VALUE}"),
-    Rule("password", rf"\b(?:sshpass|docker login|redis-cli|mongo(?:sh)?|sqlcmd)(?: [^\n|;]*?)?? -[aP] ?{_VALUE}"),
-    Rule("password", rf"\b(?:sshpass|(?:docker|az) login|mongo(?:sh)?)(?: [^\n|;]*?)?? -p ?{_VALUE}"),
+    Rule("password", rf"\bldap[a-z]+{_OPTIONS} -w ?{_VALUE}"),
+    Rule("password", rf"\b(?:mysql|mariadb)[\w.-]*{_OPTIONS} -p{_VALUE}", values.is_not_ports),
+    Rule("password", rf"\b(?:redis-cli|sqlcmd|mosquitto_\w+){_OPTIONS} -[aP] ?{_VALUE}"),
+    Rule("password", rf"\b(?:sshpass|{_LOGIN}|{_MONGO}){_OPTIONS} -p ?{_VALUE}", values.is_not_ports),
+    Rule("password", rf"\b(?:ssh-keygen|openssl){_OPTIONS} -[Nk] {_VALUE}", values.is_random),
+    Rule("password", rf"\b(?:rabbitmqctl add_user|net user) \S+ {_VALUE}", values.is_random),
+    Rule("token", rf"""\bcurl{_OPTIONS} -u ["']?({_OPAQUE}):""", values.is_generated),
     Rule("password", r"""\b(?:curl|wget)\b[^|;]{0,300}? (?:-u ?|--user[ =])\\*["']?[^\s:"']+:([^\s"'\\]+)"""),
     Rule("password", r"(?i)\b(?:identified(?: with \w+)? by|password) +('[^'\n]+')", values.is_password),
     Rule("password", rf"IDENTIFIED BY +{_VALUE}", values.is_spoken_password),
@@ -163,8 +192,10 @@ _IN_PROSE = [
         r"""(?i)password(?:\** *\| *|:[ \t]*\r?[\r\n][ \t]*)(`[^`\n]+`|[^\s:=|`"']+)(?: \||[\r\n]|$)""",
         values.is_random,
     ),
-    Rule("password", rf"(?i)(?:credentials|creds|login):? +\S+ / {_VALUE}", values.is_spoken_password),
-    Rule("password", rf"(?i)(?:credentials|creds|log ?in)(?::| with| as| are) +[\w.@-]+:{_VALUE}", values.is_random),
+    Rule("password", rf"{_ACCOUNT} / {_VALUE}", values.is_spoken_password),
+    Rule("password", rf"{_ACCOUNT}:{_VALUE}", values.is_random),
+    Rule("password", rf"{_ACCOUNT}(?:/| and (?:pass )?){_VALUE}", values.is_likely_password),
+    Rule("password", rf"(?i)\b(?:pass(?:word|wd|phrase|code)|secret){_LEADS_TO}{_VALUE}", values.is_likely_password),
     Rule(
         "password",
         rf"(?i)(?:\b(?:password|passphrase|pw|pwd is)(?:{_WHOSE}(?: (?:is|was)(?: now)?:?| to|:|'s| [-–—]))? "

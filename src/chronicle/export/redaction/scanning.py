@@ -19,11 +19,17 @@ Finder = Callable[[bytes], Iterable[tuple[int, int, str]]]
 STEP, MARGIN = 32 << 10, 4 << 10
 GROUP = 6
 
-_ESCAPE = re.compile(rb"\\{1,4}(?:([nrt/_])|u([\da-fA-F]{4}))|\x1b\[[0-?]{0,40}[ -/]?[@-~]")
+_ESCAPE = re.compile(
+    rb"""\\{1,4}(?P<letter>[nrt/_]) | \\{1,4}u(?P<code>[\da-fA-F]{4})
+    | \x1b\[[0-?]{0,40}[ -/]?[@-~]  # a colour
+    | (?P<margin>\n)(?:[ ]{0,8}\d{1,6}(?:[\t|]|\xe2\x86\x92) | [+-](?=[ ]{2}))  # a line's number, or a diff's sign
+    """,
+    re.VERBOSE,
+)
 # An escaped line end parts words, but does not end the quoted string that it is in.
 _ESCAPED = {b"n": b"\r", b"r": b"\r", b"t": b"\t", b"/": b"/", b"_": b"_"}
 _QUOTE = re.compile(rb"""\\*["'`]""")
-_NEXT_SETTING = re.compile(rb"[;&,][A-Za-z][A-Za-z_ ]{2,30}=|\)\]\(")
+_NEXT_SETTING = re.compile(rb"[;&,][A-Za-z][A-Za-z_ ]{2,30}=|,[A-Za-z_]{3,30}:|\)\]\(")
 
 
 class Span(NamedTuple):
@@ -40,7 +46,7 @@ def compiled(pattern: str) -> Pattern:
 
 
 def secrets(data: bytes) -> list[Span]:
-    """What the built-in rules find, behind JSON escapes and colour codes too. Spans may overlap."""
+    """What the built-in rules find, behind JSON escapes, colour codes and line numbers too. Spans may overlap."""
     return list(unescaped(data, lambda plain: [*_own(plain), *in_windows(plain, catalogue.find)]))
 
 
@@ -109,7 +115,10 @@ def unescaped(data: bytes, find: Finder) -> Iterator[Span]:
     shifts = [0]
 
     def read(escape: re.Match[bytes]) -> bytes:
-        plain = chr(int(escape[2], 16)).encode(errors="replace") if escape[2] else _ESCAPED.get(escape[1], b"")
+        if escape["code"]:
+            plain = chr(int(escape["code"], 16)).encode(errors="replace")
+        else:
+            plain = escape["margin"] or _ESCAPED.get(escape["letter"], b"")
         places.append(escape.start() - shifts[-1])
         shifts.append(shifts[-1] + len(escape[0]) - len(plain))
         return plain

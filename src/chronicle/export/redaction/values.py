@@ -18,6 +18,7 @@ _NAME = r"(?:[A-Za-z_][a-z_]{2}[A-Za-z_]*+\d{0,3}|[a-z]\d\d[a-z]{4,}+)"
 _CODE = re.compile(
     r"(?![\w.]*\D(?!(?:16|32|64|256|512)$)\d{2,}$)"  # winter.Otter88 is a password, and np.int64 is not
     rf"[!&*(\[{{]*(?:(?:{_NAME}|[a-z]{{1,2}})(?:\??\.|::|->))+(?:{_NAME}|[A-Za-z_]+)(?:$|[(\[)!,;])|[&*]?{_NAME}[(\[<]"
+    r"|\$[A-Za-z_]+(?:->|::|\[)|\[\]byte\("
 )
 _DOTTED_NAME = re.compile(r"[A-Za-z_][\w.]*(?=$|[()<\[])")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -36,6 +37,10 @@ _NO_SECRET = re.compile(
     r"|(?:\b|_)(?i:ids?|session|request|trace|ssh-\w+)(?:\b|_)|[a-z]I[dD]\b"
 )
 _OF_A_PASSWORD = re.compile(r"(?i)file|path|dir|url|name|regex|pattern|policy|algo|format|encod|meth|scheme|expir|date")
+_TECHNICAL = re.compile(
+    r"(?i)^(?:base64|sha-?\d|md5|argon2|pbkdf2|bcrypt|oauth|utf-?8|aes-?\d|[hr]s256)"  # what is done to a password
+    r"|^[\w/.-]+\.[a-z]{1,4}(?::\d+)?$|^\([a-z]+$|^[a-z]+=$|^\\"  # a file, an aside, an attribute, a colour
+)
 _SETTING = re.compile(r"(?:[A-Z\d_]+|--?[\w-]+)=$|(?:[A-Z\d_]+:|--[\w-]+) +$")
 _ASSIGNMENT = re.compile(r"[a-z](?::| :?=) $")
 
@@ -138,7 +143,7 @@ def is_password(found: Candidate) -> bool:
     if found.quoted:
         is_label = " " in value or value.isupper() or value.lower().strip("_:") in found.lead.lower()
         return value.isascii() and not (is_label and _ABOUT_SECRETS.search(value))
-    ends_setting = found.after[:1] in ("", "\r", "\n", '"', "'", "&") or (found.lead[-1], found.after[0]) == ("=", ";")
+    ends_setting = found.after[:1] in ("", "\r", "\n", '"', "'", "&") or found.lead[-1] + found.after in ("=;", "= ")
     is_variable = found.lead.endswith("= ") and ("_" in value or found.lead.startswith(", "))
     return ends_setting and value.isascii() and not is_variable and value.lower() not in found.lead.lower()
 
@@ -150,12 +155,23 @@ def is_short_password(found: Candidate) -> bool:
 
 def is_spoken_password(found: Candidate) -> bool:
     """After "the password is", a plain word is the rest of the sentence."""
-    return is_password(found) and (found.quoted or not _is_prose(found.value))
+    return is_password(found) and (found.quoted or not (_is_prose(found.value) or _TECHNICAL.search(found.value)))
+
+
+def is_likely_password(found: Candidate) -> bool:
+    """For a place that other values share. Most passwords mix letters with digits, and few words do."""
+    is_mixed = sum(map(str.isalpha, found.value)) >= 3 and any(map(str.isdigit, found.value))
+    return is_mixed and is_random(found) and not _TECHNICAL.search(found.value)
 
 
 def is_named_password(found: Candidate) -> bool:
     """For a name that goes on after "password", as `PASSWORD_ADMIN` does, but also `PASSWORD_FILE`."""
     return is_random(found) and not _OF_A_PASSWORD.search(found.lead)
+
+
+def is_not_ports(found: Candidate) -> bool:
+    """To Docker, `-p` after the name of a database is a pair of ports."""
+    return is_filled_in(found) and not re.fullmatch(r"[\d.:]+:\d+", found.value)
 
 
 def is_address(found: Candidate) -> bool:
