@@ -148,3 +148,14 @@ def test_pruned_backups_and_names_that_lead_elsewhere_show_nothing(log, home):
     names = {"a.py": "../../a@v2", "b.py": "pruned@v2"}
     log.snapshot(log.prompt("One"), {path: {"backupFileName": name, "version": 2} for path, name in names.items()})
     assert edits(log) == []
+
+
+def test_a_hook_that_reformats_a_file_marks_it_as_changed(log):
+    log.write("é.py", "x=1\n")
+    said = "PostToolUse hook modified /code/shop/é.py after your edit (likely a formatter)."
+    log.attach("hook_additional_context", content=[said])
+    log.attach("hook_additional_context", content=["All checks passed."])
+    assert [(edit.path, type(edit.change)) for edit in edits(log)] == [
+        ("/code/shop/é.py", Whole),
+        ("/code/shop/é.py", Touched),
+    ]

@@ -113,6 +113,8 @@ class TranscriptReader(LineReader[State]):
             return not attachment.is_meta and thread.words(record, blocks_of(attachment.prompt), attachment.origin)
         if attachment.type in ("edited_text_file", "edited_image_file") and attachment.filename:
             thread.outside_change(record, attachment.filename)
+        elif attachment.type == "hook_additional_context" and (path := records.reformatted_in(line)):
+            thread.outside_change(record, path)
         elif attachment.type not in records.NOISE_ATTACHMENTS:
             self.unknown(f"attachment/{attachment.type}", line)
         return False

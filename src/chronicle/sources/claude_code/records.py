@@ -1,5 +1,6 @@
 """The records of a transcript, as far as Chronicle needs them, and the types that are known to be noise."""
 
+import re
 from typing import Annotated
 
 import msgspec
@@ -192,3 +193,12 @@ def blocks_of(content: str | list[Block] | Block | None) -> list[Block]:
 
 def title_of(record: Record) -> str:
     return (record.custom_title or record.ai_title or record.summary or "").strip()
+
+
+_REFORMATTED = re.compile(rb'PostToolUse hook modified ((?:[^"\\]|\\.)+?) after your edit')
+
+
+def reformatted_in(line: bytes) -> str | None:
+    """The file that a hook changed just after an edit, if the record says so."""
+    found = _REFORMATTED.search(line)
+    return msgspec.json.decode(b'"%b"' % found[1], type=str) if found else None
