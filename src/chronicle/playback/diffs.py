@@ -6,8 +6,8 @@ from typing import Literal
 
 import msgspec
 
+from chronicle.model import ranges
 from chronicle.model.edits import Content, Delete, Edit, Hunk, Move, Patch, Ranges, Replace, Seen, Whole
-from chronicle.playback import ranges
 
 MAX_LINES = 500
 MAX_LINE_LENGTH = 1000
@@ -76,9 +76,7 @@ def _hunks(edit: Edit, read: ReadContent) -> Iterable[Hunk]:
         case Replace(old=old, new=new):
             return [Hunk(hunk.lines) for hunk in _compare(old, new)]
         case Ranges() if edit.before or edit.created:
-            before = (
-                read(edit.before).removeprefix("\ufeff") if edit.before else ""
-            )  # an editor counts no column for it
+            before = read(edit.before).removeprefix("\ufeff") if edit.before else ""
             return _compare(before, ranges.applied(before, edit.change))
         case Ranges():
             return ranges.insertions(edit.change)

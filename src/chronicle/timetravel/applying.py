@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable
-from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from chronicle.model.edits import Hunk, Patch, Range, Ranges, Replace
+from chronicle.model import ranges
+from chronicle.model.edits import Hunk, Patch, Ranges, Replace
 from chronicle.timetravel.texts import BOM, ending_of, hunks_between, is_mixed, lines_of, with_ending, with_lf
 
 TextChange = Replace | Patch | Ranges
@@ -45,11 +45,9 @@ def apply(text: str, change: TextChange) -> Applied | None:
         case Patch():
             return _shown(text, change.hunks)
         case Ranges():
-            mark = BOM * text.startswith(BOM)  # an editor counts no column for it
-            body = text.removeprefix(BOM)
-            for batch in change.batches:
-                body = _ranges(body, batch)
-            return Applied(mark + body, "endings" if is_mixed(text) else "clean")
+            model = text if "\n" in text else "".join(span.text for batch in change.batches for span in batch)
+            body = with_ending(ranges.applied(text, change), ending_of(model))
+            return Applied(BOM * text.startswith(BOM) + body, "endings" if is_mixed(text) else "clean")
 
 
 def undo(text: str, change: TextChange, replayed: tuple[str, str] | None) -> str | None:
@@ -212,21 +210,3 @@ def _seek(lines: list[str], wanted: list[str], start: int, at_end: bool) -> int 
             if places := _places(list(map(likeness, lines)), list(map(likeness, wanted)), begin):
                 return places[0]
     return None
-
-
-def _ranges(text: str, batch: list[Range]) -> str:
-    lines, ending = text.split("\n"), ending_of(text)
-    starts = [0, *accumulate(len(line) + 1 for line in lines)]
-
-    def offset(line: int, column: int) -> int:
-        if not 1 <= line <= len(lines):
-            return len(text) if line > 0 else 0
-        units = lines[line - 1].removesuffix("\r").encode("utf-16-le", "surrogatepass")[: 2 * max(column - 1, 0)]
-        return starts[line - 1] + len(units.decode("utf-16-le", "surrogatepass"))
-
-    spans = [(offset(r.start_line, r.start_column), offset(r.end_line, r.end_column), r.text) for r in batch]
-    pieces, done = [], 0
-    for start, end, new in sorted(spans, key=lambda span: span[:2]):
-        pieces += [text[done:start], with_ending(new, ending) if "\n" in text else new]
-        done = max(done, start, end)
-    return "".join(pieces) + text[done:]

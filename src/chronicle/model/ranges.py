@@ -10,8 +10,8 @@ MAX_UNKNOWN_LINES = 100_000
 
 
 def applied(text: str, change: Ranges) -> str:
-    """With LF for every ending. It works on lines, since a file may be streamed as thousands of batches."""
-    lines = _split(text)
+    """As an editor holds it: with LF for every ending, and no byte-order mark."""
+    lines = _split(text.removeprefix("\ufeff"))  # not one string, since a file may be streamed as thousands of batches
     for batch in change.batches:
         for span in reversed(sorted(batch, key=_place)):  # noqa: C413  insertions at one place must keep their order
             first, head, _ = _cut(lines, span.start_line, span.start_column)
