@@ -1,5 +1,6 @@
 """Where Chronicle keeps its data, and what `config.toml` says."""
 
+import codecs
 import os
 from pathlib import Path
 
@@ -8,8 +9,14 @@ import msgspec
 from chronicle.errors import InvalidError
 
 
-class SourceSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class SourceSettings(msgspec.Struct, forbid_unknown_fields=True):
     folders: tuple[str, ...] = ()  # searched as well as the tool's usual places
+
+    def __post_init__(self) -> None:
+        for folder in self.folders:
+            if not folder or min(folder) < " ":
+                raise ValueError(f"{folder!r} is not a folder")
+        self.folders = tuple(str(data_dir() / os.path.expanduser(folder)) for folder in self.folders)
 
 
 class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -37,7 +44,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def env_path(variable: str) -> Path | None:
     value = os.environ.get(variable)
-    return Path(value).expanduser().absolute() if value else None
+    return Path(os.path.expanduser(value)).absolute() if value else None
 
 
 def data_dir() -> Path:
@@ -49,11 +56,20 @@ def snapshot_dir() -> Path:
     return env_path("CHRONICLE_SNAPSHOT_DIR") or data_dir() / "snapshots"
 
 
+def settings_path() -> Path:
+    return data_dir() / "config.toml"
+
+
 def load_settings() -> Settings:
-    path = data_dir() / "config.toml"
+    path = settings_path()
     if not path.exists():
         return Settings()
+    text = ""
     try:
-        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=Settings)
+        data = path.read_bytes()
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as Windows PowerShell writes
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+        return msgspec.toml.decode(text, type=Settings)
     except (OSError, UnicodeDecodeError, msgspec.MsgspecError) as error:
-        raise InvalidError(f"Can't use {path}: {error}") from error
+        advice = ". Text with backslashes, such as a Windows path, goes in 'single quotes'." * ("\\" in text)
+        raise InvalidError(f"Can't use {path}: {error}{advice}") from error

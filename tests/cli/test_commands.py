@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -130,3 +131,44 @@ def test_scan_names_a_log_that_it_cannot_read(home, run):
     (database := home / ".local/share/opencode/opencode.db").parent.mkdir(parents=True)
     database.write_text("no database" * 100)
     assert f"1 problem:\n  {database}: " in run("scan")[1]
+
+
+def test_text_that_the_locale_cannot_spell_is_replaced(log, archive, run, monkeypatch):
+    log.prompt("Fix 登录 now")
+    import_all(archive)
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(output := io.BytesIO(), "cp1252"))
+    assert run("show", "abc")[0] == 0
+    assert b"Fix ?? now" in output.getvalue()
+
+
+def test_an_argument_that_is_not_text_is_refused(run):
+    assert run("show", "\udcff") == (2, "chronicle: '\\udcff' is not valid text.\n")
+
+
+def test_an_enormous_prompt_is_folded(log, archive, run):
+    log.prompt("word " * 30_000)
+    import_all(archive)
+    assert len(run("show", "abc")[1]) < 5000 < len(run("show", "abc", "--full")[1])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_folder_in_the_settings_is_found_from_their_file(archive, run, encoding):
+    ClaudeLog(archive.path.with_name("laptop")).prompt("Hello")
+    settings = "[sources.claude-code]\r\nfolders = ['laptop', '~no-such-user/logs']\r\n"
+    archive.path.with_name("config.toml").write_bytes(settings.encode(encoding))
+    assert run("sync")[1].startswith("1 session imported")
+
+
+@pytest.mark.parametrize(
+    ("settings", "advice"),
+    [
+        ("[sources.claude]\nfolders = ['/logs']", "claude-code"),
+        ('[sources.codex]\nfolders = ["C:\\Users"]', "single quotes"),
+        ('[sources.codex]\nfolders = ["D:\\temp"]', "single quotes"),
+    ],
+)
+def test_a_slip_in_the_settings_is_explained(archive, run, settings, advice):
+    archive.path.with_name("config.toml").write_text(settings)
+    code, output = run("sync")
+    assert code == 2
+    assert advice in output

@@ -1,4 +1,5 @@
 import json
+import os
 import tracemalloc
 
 import pytest
@@ -12,6 +13,7 @@ from chronicle.store.search import SearchFilter, search
 from tests.archives import age, all_sessions, import_all, messages, texts
 from tests.builders import opencode
 from tests.builders.claude_code import ClaudeLog
+from tests.builders.codex import Rollout
 
 
 @pytest.fixture
@@ -153,3 +155,22 @@ def test_a_log_that_breaks_its_reader_is_reported_and_waits_until_it_changes(log
     log.prompt("E")
     assert sync_all(archive).imported == 1
     assert check_up(archive).sources[0].problems == []
+
+
+def test_a_compressed_log_that_is_cut_short_is_reported(home, archive):
+    log = Rollout(home)
+    log.prompt("Hello")
+    log.compress()
+    log.path.write_bytes(log.path.read_bytes()[:-20])
+    assert [(each.file, each.cause) for each in import_all(archive).problems] == [
+        (str(log.path), "the Zstandard data is cut short")
+    ]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_among_the_logs_is_not_waited_for(home, archive):
+    log = ClaudeLog(home)
+    log.prompt("Hello")
+    os.mkfifo(log.project / "pipe.jsonl")
+    summary = import_all(archive)
+    assert (summary.imported, summary.failed) == (1, 1)

@@ -106,3 +106,9 @@ def test_a_body_that_cannot_be_used_is_refused(api, body, status, detail):
 
 def test_the_api_describes_itself(api):
     assert "/api/sessions/{id}/messages" in api.get("/api/openapi.json").json()["paths"]
+
+
+def test_sources_are_paged_like_any_list(api):
+    first = api.get("/api/sources?limit=4").json()
+    rest = api.get("/api/sources", params={"cursor": first["next"]}).json()
+    assert (len(first["items"]), len(rest["items"]), rest["next"]) == (4, 2, None)

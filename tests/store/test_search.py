@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from chronicle.errors import InvalidError
 from chronicle.model.time import period
-from chronicle.store import health, search_index
+from chronicle.store import health, schema, search_index
 from chronicle.store import search as searching
 from chronicle.store.search import SearchFilter, search
 from tests.archives import import_all, session
@@ -132,3 +132,24 @@ def test_a_damaged_index_is_noticed_and_rebuilt(filled):
     assert "search index" in health.faults(filled)[0]
     assert search_index.rebuild(filled) == len(TEXTS)
     assert (health.faults(filled), found(filled, "登录")) == ([], [TEXTS["chinese"]])
+
+
+def test_an_emoji_does_not_hide_the_word_beside_it(home, archive):
+    ClaudeLog(home).prompt("🦀rust 🧪tests🥳")
+    import_all(archive)
+    assert found(archive, '"rust tests"') == ["🦀rust 🧪tests🥳"]
+
+
+@pytest.mark.parametrize("table", ["data", "config"])
+def test_an_index_with_a_ruined_page_is_rebuilt(filled, table):
+    page = filled.value("SELECT rootpage FROM sqlite_schema WHERE name = ?", (f"search_202601_{table}",))
+    filled.close()
+    with filled.path.open("r+b") as file:
+        file.seek((page - 1) * schema.PAGE_SIZE)
+        file.write(b"\xff" * schema.PAGE_SIZE)
+    assert health.faults(filled)
+
+    assert search_index.rebuild(filled) == len(TEXTS)
+
+    assert health.faults(filled) == []
+    assert found(filled, "登录") == [TEXTS["chinese"]]

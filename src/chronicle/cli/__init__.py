@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import pkgutil
 import sys
 from typing import Annotated
@@ -11,7 +12,7 @@ import typer
 from chronicle.cli import commands
 from chronicle.errors import ChronicleError, ConflictError, InvalidError, NotFoundError
 
-EXIT_CODES = {InvalidError: 2, NotFoundError: 3, ConflictError: 4}
+EXIT_CODES: dict[type[Exception], int] = {InvalidError: 2, NotFoundError: 3, ConflictError: 4}
 
 app = typer.Typer(
     help="A local time machine for AI coding sessions. With no command, it serves the app and opens it.",
@@ -40,9 +41,14 @@ def start(
 
 def main() -> None:
     gc.set_threshold(50_000)  # rows and records form no cycles, and looking for some takes a tenth of an import
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a log can hold what the locale can't spell
     try:
         app(prog_name="chronicle")
-    except ChronicleError as error:
+    except UnicodeEncodeError as error:  # SQLite refuses an argument whose bytes the locale could not decode
+        print(f"chronicle: {error.object[:200]!r} is not valid text.", file=sys.stderr)
+        sys.exit(EXIT_CODES[InvalidError])
+    except (ChronicleError, OSError) as error:
         from chronicle.cli.terminal import printable
 
         print(f"chronicle: {printable(str(error))}", file=sys.stderr)

@@ -6,19 +6,21 @@ from chronicle.cli.terminal import local_time, say
 from chronicle.model.rows import Message
 
 FOLDED_LINES, FOLDED_CHARACTERS = 8, 1200
+LONGEST_SAID = 100_000
 
 _STYLES = {"user": "bold cyan", "assistant": "bold green", "tool_use": "yellow", "notice": "magenta"}
 
 
 def print_message(message: Message, *, whole: bool = False) -> None:
-    """Unless `whole`, only what was said is printed in full."""
+    """Unless `whole`, only what was said is printed in full, up to a length that nobody reads."""
     marks = [name for name in ("inherited", "undone", "missing") if getattr(message, name)]
     marks += [f"{len(message.images)} image(s)"] * bool(message.images)
     heading = "  ".join(filter(None, [f"#{message.seq}", _speaker(message), local_time(message.ts), *marks]))
     say(heading, "bold red" if message.is_error else _STYLES.get(message.kind, "dim"))
     said = message.kind in ("user", "assistant")
     text = message.text or (None if whole else message.tool_target) or message.tool_input or ""
-    say(textwrap.indent(text.strip("\n") if whole or said else _folded(text), "  ") + "\n", "" if said else "dim")
+    text = text.strip("\n") if whole or (said and len(text) <= LONGEST_SAID) else _folded(text)
+    say(textwrap.indent(text, "  ") + "\n", "" if said else "dim")
 
 
 def _speaker(message: Message) -> str:

@@ -5,19 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from stat import S_ISFIFO
 from typing import NamedTuple
 
 import msgspec
 
-from chronicle.config import load_settings
-from chronicle.errors import LogError, NotFoundError
+from chronicle.config import load_settings, settings_path
+from chronicle.errors import InvalidError, LogError, NotFoundError
 from chronicle.model.events import fingerprint
 from chronicle.model.rows import Report
 from chronicle.model.time import from_epoch
 from chronicle.sources.base import Listing, Log, Source
 from chronicle.sources.copies import parts_to_read
 from chronicle.sources.jsonl import is_start_of
-from chronicle.sources.registry import folders_of
+from chronicle.sources.registry import all_sources, folders_of
 from chronicle.store import ledger
 from chronicle.store.archive import Archive
 from chronicle.store.ledger import Identity, Scanned
@@ -66,6 +67,8 @@ class Catalog:
 def stamp_of(log: Log) -> Stamped:
     """Raises `OSError` if the log is gone. The change time counts, so that mended permissions are noticed."""
     own = os.stat(log.path)
+    if S_ISFIFO(own.st_mode):  # opening it would wait for a writer
+        raise OSError(None, "it is a pipe, not a file")
     marks = [_mark(own), *map(_mark_of_side_file, log.beside), *log.context.items()]
     return Stamped(fingerprint(repr(marks)), own.st_mtime, own.st_size)
 
@@ -79,8 +82,13 @@ def cause_of(error: Exception) -> str:
 
 
 def places_to_look(archive: Archive, source: Source) -> list[Path]:
+    """The tool's usual places, those that `config.toml` adds, and those that the user imported from."""
+    settings = load_settings()
+    if unknown := settings.sources.keys() - all_sources():
+        known = ", ".join(all_sources())
+        raise InvalidError(f"Can't use {settings_path()}: {min(unknown)!r} is not a source. They are {known}.")
     chosen = map(Path, ledger.chosen_folders(archive, source.key))
-    return list(dict.fromkeys([*folders_of(source, load_settings()), *chosen]))
+    return list(dict.fromkeys([*folders_of(source, settings), *chosen]))
 
 
 def chosen_folder(text: str | Path) -> Path:

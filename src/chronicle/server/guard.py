@@ -67,7 +67,8 @@ class Guard:
         following_a_link = not api and visit.method == "GET" and visit.headers.get("sec-fetch-mode") == "navigate"
         if (origin and origin.partition("://")[2] != host) or (from_elsewhere and not following_a_link):
             return 403, "Chronicle refuses requests from other sites."
-        bearer = visit.headers.get("authorization", "").removeprefix("Bearer ")
+        scheme, _, credentials = visit.headers.get("authorization", "").partition(" ")
+        bearer = credentials if scheme.lower() == "bearer" else None
         if self._token and api and not (self._accepts(bearer) or self._accepts(visit.cookies.get(_cookie_name(visit)))):
             return 401, "This server needs its token. Open the link that it printed, or send `Authorization: Bearer`."
         return None

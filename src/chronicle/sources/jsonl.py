@@ -251,6 +251,8 @@ def peek(path: str) -> Peek:
     """The first and last 64 KB of a log: all that a scan may read."""
     with open_log(path, buffer=0) as file:
         head = file.read(PEEK_BYTES)
+        if not head and path.endswith(".zst") and _is_cut_frame(path):
+            raise LogError("the Zstandard data is cut short")
         if len(head) < PEEK_BYTES:
             return Peek(head, head, len(head))
         if not file.seekable():
@@ -258,3 +260,11 @@ def peek(path: str) -> Peek:
         size = file.seek(0, os.SEEK_END)
         file.seek(size - PEEK_BYTES)
         return Peek(head, file.read(PEEK_BYTES), size)
+
+
+def _is_cut_frame(path: str) -> bool:
+    """A stream that is cut in its first block gives no bytes and no error, just like an empty log."""
+    frame = zstandard.ZstdDecompressor().decompressobj()
+    with open(path, "rb") as file:
+        frame.decompress(start := file.read(PEEK_BYTES))
+    return bool(start) and not frame.eof

@@ -19,6 +19,7 @@ DatabaseError = apsw.Error
 
 BUSY_PAUSE = 0.002  # short, to get in between two commits of a running import
 BUSY_SECONDS = 120
+MENDING = "`chronicle doctor --rebuild-index` mends the search index. For anything else, put a backup in its place."
 
 
 class Archive:
@@ -126,7 +127,7 @@ def explain(error: apsw.Error, path: Path) -> ChronicleError:
         case apsw.FullError() | apsw.IOError():
             advice = "The disk may be full. Nothing is lost: make room, and run this again."
         case apsw.CorruptError():
-            advice = "It is damaged. Run `chronicle doctor`, or put a backup in its place."
+            advice = f"It is damaged. {MENDING} {schema.ELSEWHERE}"
         case apsw.BusyError():
             advice = "Another program has kept it locked."
         case _:

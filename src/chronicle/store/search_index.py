@@ -6,6 +6,9 @@ needs to, and an import merges only small trees, however large the archive is.
 
 from collections import defaultdict
 
+import apsw
+
+from chronicle.errors import ChronicleError
 from chronicle.model.events import Kind
 from chronicle.store.archive import Archive
 from chronicle.store.ids import document_id
@@ -65,7 +68,29 @@ class IndexWriter:
 
 
 def rebuild(archive: Archive) -> int:
-    """Make the index anew from the events, in one transaction. Returns their number."""
+    """Make the index anew from the events. Returns their number."""
+    try:
+        return _refill(archive)
+    except ChronicleError as error:
+        if not isinstance(error.__cause__, apsw.CorruptError | apsw.SQLError):
+            raise
+    _abandon_tables(archive)
+    return _refill(archive)
+
+
+def _abandon_tables(archive: Archive) -> None:
+    """Dropping a table reads it. One too damaged for that is struck from the schema, and VACUUM frees its pages."""
+    connection = archive.connection
+    with archive.writing():
+        archive.rows("SELECT count(body) FROM events NOT INDEXED")  # fails if the damage lies in the events
+        connection.pragma("writable_schema", True)
+        archive.execute("DELETE FROM sqlite_schema WHERE tbl_name GLOB 'search_*'")
+        connection.pragma("schema_version", connection.pragma("schema_version") + 1)
+    connection.pragma("writable_schema", "RESET")
+    archive.execute("VACUUM")
+
+
+def _refill(archive: Archive) -> int:
     index, count, pending = IndexWriter(archive), 0, 0
     with archive.writing():
         for month in months(archive):

@@ -18,6 +18,7 @@ HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
 LONGEST_NAME = 80  # anything longer is encoded data
 
 _CJK_RUN = re.compile(f"[{CJK}]+")
+_EMOJI = re.compile("[\U0001f000-\U0001faff]")
 _NO_CJK_LEAD = bytes(set(range(256)) - {*range(0xE3, 0xEE), 0xEF, 0xF0})
 _ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _HUMP = re.compile(HUMP.encode())
@@ -40,7 +41,8 @@ def index_terms(body: Body) -> bytes:
     text = searchable_text(body)
     data = text.encode()
     if len(data) > len(text) and data.translate(None, _NO_CJK_LEAD):
-        data = split_cjk(text).encode()
+        # The tokenizer takes an emoji that is newer than its tables for a letter, and joins it to the next word.
+        data = split_cjk(_EMOJI.sub(" ", text) if b"\xf0\x9f" in data else text).encode()
     shape = data.translate(_SHAPE)
     names = {data[shape.rfind(b" ", 0, hump.start()) + 1 : hump.end()]: 0 for hump in _FROM_FIRST_HUMP.finditer(shape)}
     return b" ".join([data, *[_split_humps(name) for name in names if len(name) <= LONGEST_NAME]]) if names else data

@@ -3236,7 +3236,11 @@ export interface operations {
     };
     ApiSourcesListSources: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description The most items in one answer. */
+                limit?: number;
+                cursor?: string | null;
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -3251,6 +3255,21 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_chronicle.server.routes.importing.SourceTile_"];
+                };
+            };
+            /** @description Bad request syntax or unsupported method */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        detail: string;
+                        extra?: null | {
+                            [key: string]: unknown;
+                        } | unknown[];
+                        status_code: number;
+                    };
                 };
             };
         };

@@ -24,6 +24,7 @@ def doctor(
     from chronicle.cli.terminal import counted, print_json, say
     from chronicle.ingest.checkup import check_up
     from chronicle.store import search_index
+    from chronicle.store.archive import MENDING
 
     with opened_archive() as archive:
         rebuilt = search_index.rebuild(archive) if rebuild_index else None
@@ -36,7 +37,7 @@ def doctor(
     say(f"Archive: {checkup.archive}, {decimal(checkup.size)}, {'damaged' if checkup.faults else 'sound'}", "bold")
     if checkup.faults:
         say("".join(f"  {fault}\n" for fault in checkup.faults), "red")
-        say("--rebuild-index mends a search index. For anything else, put a backup in the archive's place.")
+        say(MENDING)
         raise typer.Exit(1)
     for source in checkup.sources:
         found = f"{counted(source.logs, 'log')}, {counted(source.sessions, 'session')}, {source.imported:,} imported"

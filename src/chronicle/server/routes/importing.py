@@ -10,8 +10,9 @@ from chronicle.ingest import scan, sync
 from chronicle.ingest.catalog import chosen_folder
 from chronicle.ingest.summary import Progress, Summary
 from chronicle.model.rows import Page
-from chronicle.server.parameters import TheArchive, TheImports
+from chronicle.server.parameters import Limit, TheArchive, TheImports
 from chronicle.sources.registry import all_sources, source_named, sources_named
+from chronicle.store import cursors
 
 
 class SourceTile(msgspec.Struct):
@@ -33,9 +34,10 @@ class ImportRequest(msgspec.Struct, rename="camel"):
 
 
 @get("/sources", sync_to_thread=False)
-def list_sources() -> Page[SourceTile]:
+def list_sources(limit: Limit = 100, cursor: FromQuery[str | None] = None) -> Page[SourceTile]:
     """The tools that Chronicle can import from."""
-    return Page([SourceTile(each.key, each.label, each.hint, each.icon) for each in all_sources().values()], None)
+    tiles = [SourceTile(each.key, each.label, each.hint, each.icon) for each in all_sources().values()]
+    return cursors.page_of(tiles, limit, cursor)
 
 
 @get("/scan", sync_to_thread=True)
