@@ -174,3 +174,25 @@ def test_a_pipe_among_the_logs_is_not_waited_for(home, archive):
     os.mkfifo(log.project / "pipe.jsonl")
     summary = import_all(archive)
     assert (summary.imported, summary.failed) == (1, 1)
+
+
+def test_a_linked_folder_is_read_once(log, home, tmp_path, archive):
+    log.path.parent.rename(tmp_path / "other-disk")
+    log.path.parent.symlink_to(tmp_path / "other-disk")
+    (log.path.parent / "back").symlink_to(home / ".claude" / "projects")
+    assert (import_all(archive).imported, check_up(archive).sources[0].logs) == (1, 1)
+
+
+def test_a_folder_that_cannot_be_opened_is_named_and_costs_no_other(log, home, archive, monkeypatch):
+    (closed := ClaudeLog(home, "two", "/code/a-first")).prompt("Hidden")
+    scandir = os.scandir
+
+    def refusing(path):  # permissions don't stop root
+        if path == str(closed.path.parent):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    summary = import_all(archive)
+    assert [(each.file, each.cause) for each in summary.problems] == [(str(closed.path.parent), "Permission denied")]
+    assert list(all_sessions(archive)) == ["one"]

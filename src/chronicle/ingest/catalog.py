@@ -19,6 +19,7 @@ from chronicle.sources.base import Listing, Log, Source
 from chronicle.sources.copies import parts_to_read
 from chronicle.sources.jsonl import is_start_of
 from chronicle.sources.registry import all_sources, folders_of
+from chronicle.sources.walking import noting_refusals
 from chronicle.store import ledger
 from chronicle.store.archive import Archive
 from chronicle.store.ledger import Identity, Scanned
@@ -130,11 +131,18 @@ def survey(
 
 def _logs_in(source: Source, folders: list[Path], problems: list[Report]) -> Iterator[tuple[Log, Stamped]]:
     logs: dict[str, Log] = {}
-    for folder in folders:
-        try:
-            logs.update((log.path, log) for log in source.find(folder))
-        except Exception as error:  # noqa: BLE001  one folder's fault is reported, and costs that folder only
-            problems.append(Report(source.key, "unreadable", str(folder), None, cause_of(error)))
+
+    def report(path: object, cause: str) -> None:
+        problems.append(Report(source.key, "unreadable", str(path).encode(errors="replace").decode(), None, cause))
+
+    with noting_refusals() as refusals:
+        for folder in folders:
+            try:
+                logs.update((log.path, log) for log in source.find(folder))
+            except Exception as error:  # noqa: BLE001  one folder's fault is reported, and costs that folder only
+                report(folder, cause_of(error))
+    for path, cause in {refusal.filename: cause_of(refusal) for refusal in refusals}.items():
+        report(path, cause)
     for log in logs.values():
         try:
             log.path.encode()
@@ -142,10 +150,9 @@ def _logs_in(source: Source, folders: list[Path], problems: list[Report]) -> Ite
         except FileNotFoundError:
             continue
         except OSError as error:
-            problems.append(Report(source.key, "unreadable", log.path, None, cause_of(error)))
+            report(log.path, cause_of(error))
         except UnicodeError:
-            name = log.path.encode(errors="replace").decode()
-            problems.append(Report(source.key, "unreadable", name, None, "its name is not UTF-8"))
+            report(log.path, "its name is not UTF-8")
 
 
 def _scan(source: Source, log: Log, stamp: int) -> Scanned:

@@ -1,8 +1,7 @@
 """What a source is: it finds a tool's logs, lists their sessions, and reads them."""
 
-import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -97,10 +96,3 @@ class Source(ABC):
     def resume_command(self, session_id: str) -> list[str] | None:
         """The command that takes the session up again in the tool."""
         return None
-
-
-def files_under(folder: Path, *suffixes: str, skip: Callable[[str], bool] | None = None) -> Iterator[str]:
-    """The files below `folder` whose names end so, in a fixed order. `skip` names folders to stay out of."""
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not (skip and skip(name)))
-        yield from (os.path.join(parent, name) for name in sorted(names) if name.endswith(suffixes))

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from chronicle.sources.base import Log, files_under
+from chronicle.sources.base import Log
+from chronicle.sources.walking import files_under
 
 AGENT = "agent-"
 DOUBTFUL = "doubtful"

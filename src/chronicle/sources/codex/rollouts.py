@@ -11,10 +11,11 @@ from typing import NamedTuple
 import msgspec
 
 from chronicle.errors import LogError
-from chronicle.sources.base import Log, files_under
+from chronicle.sources.base import Log
 from chronicle.sources.codex.records import RECORD, HistoryBase, Record, SettingsLine
 from chronicle.sources.jsonl import MB, open_log
 from chronicle.sources.salvage import DECODE_ERRORS, decode
+from chronicle.sources.walking import files_under
 
 SESSIONS, ARCHIVE = "sessions", "archived_sessions"
 INDEX = "session_index.jsonl"

@@ -1,6 +1,5 @@
 """Where VS Code keeps its chats, and what the ends of a log say about one."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,6 +15,7 @@ from chronicle.sources.copilot_chat.workspace import Clues
 from chronicle.sources.jsonl import Peek, peek
 from chronicle.sources.salvage import DECODE_ERRORS, decode
 from chronicle.sources.vscode import user_folder, workspace_folder
+from chronicle.sources.walking import walk
 
 PRODUCTS = ("Code", "Code - Insiders", "Code - Exploration", "VSCodium")
 SERVERS = (".vscode-server", ".vscode-server-insiders")
@@ -46,17 +46,17 @@ class CopilotChat(Source):
         return [*map(user_folder, PRODUCTS), *(Path.home() / server / "data" / "User" for server in SERVERS)]
 
     def find(self, folder: Path) -> Iterator[Log]:
-        for parent, folders, names in os.walk(folder):
+        for parent, folders, names in walk(folder):
             here = Path(parent)
             in_storage = here.name == "globalStorage" or here.parent.name == "workspaceStorage"
-            folders[:] = sorted(
+            folders[:] = [
                 name for name in folders if (name in SESSION_FOLDERS if in_storage else name not in NEVER_INSIDE)
-            )
+            ]
             if _holds_sessions(here):
-                yield from _stored_logs(here, sorted(name for name in names if name.endswith((".json", ".jsonl"))))
+                yield from _stored_logs(here, [name for name in names if name.endswith((".json", ".jsonl"))])
             elif here == folder and here.name != "User":
                 # Export Chat saves a file wherever the user likes. A scan tells it from others.
-                yield from (Log(str(here / name)) for name in sorted(names) if name.endswith(".json"))
+                yield from (Log(str(here / name)) for name in names if name.endswith(".json"))
 
     def scan(self, log: Log) -> Iterator[Listing]:
         path, ends = Path(log.path), peek(log.path)

@@ -10,6 +10,7 @@ from chronicle.model.changes import Batch, Checkpoint
 from chronicle.sources.base import Listing, Log, Source
 from chronicle.sources.opencode import database, tree
 from chronicle.sources.snapshot import database_log
+from chronicle.sources.walking import walk
 
 _DATABASE_NAME = re.compile(r"opencode(-.+)?\.db")
 _CHECKOUTS = ("node_modules", ".git", ".opencode")  # the last is a project's settings, not the data folder
@@ -66,11 +67,11 @@ def _chosen_database() -> Path | None:
 
 
 def _find_below(folder: Path, chosen: Path | None) -> Iterator[Log]:
-    for parent, folders, names in os.walk(folder):
+    for parent, folders, names in walk(folder):
         here = Path(parent)
         skipped = _CHECKOUTS + _BULK if here.name == "opencode" else _CHECKOUTS
-        folders[:] = sorted(name for name in folders if name not in skipped)
-        for name in sorted(names):
+        folders[:] = [name for name in folders if name not in skipped]
+        for name in names:
             if _DATABASE_NAME.fullmatch(name) or (chosen and name == chosen.name and here == chosen.parent):
                 yield database_log(here / name)
         if "storage" in folders and tree.is_storage(here / "storage"):
