@@ -1,6 +1,5 @@
 """Where Chronicle keeps its data, and what `config.toml` says."""
 
-import codecs
 import os
 from pathlib import Path
 
@@ -66,10 +65,9 @@ def load_settings() -> Settings:
         return Settings()
     text = ""
     try:
-        data = path.read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as Windows PowerShell writes
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-        return msgspec.toml.decode(text, type=Settings)
-    except (OSError, UnicodeDecodeError, msgspec.MsgspecError) as error:
+        return msgspec.toml.decode(text := path.read_text(encoding="utf-8-sig"), type=Settings)
+    except UnicodeDecodeError as error:
+        raise InvalidError(f"Can't use {path}: save it as UTF-8, which TOML requires.") from error
+    except (OSError, msgspec.MsgspecError) as error:
         advice = ". Text with backslashes, such as a Windows path, goes in 'single quotes'." * ("\\" in text)
         raise InvalidError(f"Can't use {path}: {error}{advice}") from error

@@ -151,12 +151,13 @@ def test_an_enormous_prompt_is_folded(log, archive, run):
     assert len(run("show", "abc")[1]) < 5000 < len(run("show", "abc", "--full")[1])
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_folder_in_the_settings_is_found_from_their_file(archive, run, encoding):
+def test_a_folder_in_the_settings_is_found_from_their_file(archive, run):
     ClaudeLog(archive.path.with_name("laptop")).prompt("Hello")
     settings = "[sources.claude-code]\r\nfolders = ['laptop', '~no-such-user/logs']\r\n"
-    archive.path.with_name("config.toml").write_bytes(settings.encode(encoding))
+    archive.path.with_name("config.toml").write_bytes(settings.encode("utf-8-sig"))
     assert run("sync")[1].startswith("1 session imported")
+    archive.path.with_name("config.toml").write_bytes(settings.encode("utf-16"))
+    assert "save it as UTF-8" in run("sync")[1]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,8 @@
 """Serves the built web app. Any path that is not one of its files is a view, which the app routes itself."""
 
 import mimetypes
+import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,8 @@ from chronicle.config import env_path
 from chronicle.errors import ChronicleError, NotFoundError
 
 mimetypes.add_type("text/javascript", ".js")  # some Windows registries say text/plain
+
+_FILE = re.compile(r"/(?:assets/)?[\w-]+(?:\.[\w-]+)+", re.ASCII)  # no such path leads out of the folder
 
 
 def web_dir() -> Path:
@@ -24,11 +28,12 @@ async def page(request: Request[Any, Any, Any]) -> Response[bytes]:
 
 def _file_at(path: str) -> Response[bytes]:
     folder = web_dir()
-    files = {f"/{file.relative_to(folder).as_posix()}": file for file in folder.rglob("*.*")}
-    if path not in files and path.startswith(("/api/", "/assets/")):
-        raise NotFoundError(f"There is nothing at {path}.")
-    file = files.get(path) or files.get("/index.html")
-    if not file:
+    file = folder / path[1:]
+    if not (_FILE.fullmatch(path) and os.path.isfile(file)):
+        if path.startswith(("/api/", "/assets/")):
+            raise NotFoundError(f"There is nothing at {path}.")
+        file = folder / "index.html"
+    if not file.exists():
         raise ChronicleError("The web app is not built. Run `make web` in Chronicle's folder.")
     caching = "max-age=31536000, immutable" if path.startswith("/assets/") else "no-cache"  # their names hold a hash
     return Response(file.read_bytes(), media_type=mimetypes.guess_type(file)[0], headers={"cache-control": caching})

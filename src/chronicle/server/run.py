@@ -1,6 +1,7 @@
 """Runs the server: chooses a port, starts the sync in the background, and stops promptly."""
 
 import errno
+import logging
 import os
 import secrets
 import socket
@@ -40,6 +41,11 @@ class Server(uvicorn.Server):
         self.app = create_app(archive, self.stopping)
         guarded = Guard(self.app, self.token, any_host=not local)
         super().__init__(uvicorn.Config(guarded, log_level="warning", ws="none", timeout_graceful_shutdown=2))
+        logging.getLogger("uvicorn.error").addFilter(self._is_news)
+
+    def _is_news(self, record: logging.LogRecord) -> bool:
+        """Requests that are still running at Ctrl-C are cut off on purpose."""
+        return not self.stopping.is_set()
 
     def run_until_stopped(self, background: Callable[[], None] | None = None) -> None:
         """`background` runs beside the server, in place of syncing. It should end once `stopping` is set."""
