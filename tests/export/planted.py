@@ -59,6 +59,7 @@ PASSWORD_PLACES = [
     "creds are admin / @@",
     "sign in with admin/@@7",
     "the password has been changed to @@7",
+    "DB_PASS is set to @@7",
 ]
 OPAQUE_PLACES = [
     "API_KEY_STRIPE=@@",

@@ -70,6 +70,7 @@ _MENTION = (
 _WORDS_BETWEEN = r"(?:[A-Z_][A-Za-z_]*)?(?:[^\w\r\n]+(?:[A-Za-z_]+|\d)){0,5}?"
 _GAP = r"[^\w\r\n/.-]*[^\w/.-]\s*(?:<string>)?"
 _WHOSE = r"(?: (?:for|of|on|to)(?: \S+){1,4}?| \([\w -]+\))?"
+_WITH_DIGIT = rf"""({_QUOTED}|[^\s"'`\\{_WIDE}]*\d[^\s"'`\\{_WIDE}]*)"""
 _LEADS_TO = r"(?:(?: [\w@.'-]+){0,6}?(?: is| be| to|:)| ->| →)[ \t]+"
 _OPTIONS = r"(?: (?:[^\n|;&]|\\\n)*?)??"  # the rest of one command, which may go on over lines
 _LOGIN = "(?:docker|podman|registry|az|oc) login"
@@ -195,7 +196,11 @@ _IN_PROSE = [
     Rule("password", rf"{_ACCOUNT} / {_VALUE}", values.is_spoken_password),
     Rule("password", rf"{_ACCOUNT}:{_VALUE}", values.is_random),
     Rule("password", rf"{_ACCOUNT}(?:/| and (?:pass )?){_VALUE}", values.is_likely_password),
-    Rule("password", rf"(?i)\b(?:pass(?:word|wd|phrase|code)|secret){_LEADS_TO}{_VALUE}", values.is_likely_password),
+    Rule(
+        "password",
+        rf"(?i)(?:pass(?:word|wd|phrase|code)|_pass|\bsecret){_LEADS_TO}{_WITH_DIGIT}",
+        values.is_likely_password,
+    ),
     Rule(
         "password",
         rf"(?i)(?:\b(?:password|passphrase|pw|pwd is)(?:{_WHOSE}(?: (?:is|was)(?: now)?:?| to|:|'s| [-–—]))? "
