@@ -1,6 +1,6 @@
 /** Playback: the list of messages, with the toolbar, the prompts and the timeline that move through it. */
 import { ListFilter } from "lucide-react";
-import { useCallback, useEffect, useMemo, useRef, useState } from "react";
+import { useCallback, useEffect, useMemo, useReducer, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { usePreference } from "../../app/preference";
 import { Button } from "../../ui/Button";
@@ -37,6 +37,8 @@ export function Playback({ id, session, entries }: { id: string; session: Sessio
     crowded ? "hidden" : "shown",
   );
   const [inView, setInView] = useState({ first: 0, last: 0 });
+  // The code and the commits keep both the page and the server busy, so they wait for the first messages.
+  const [drawn, markDrawn] = useReducer(() => true, false);
   const view = useRows(entries);
   const { rows } = view;
 
@@ -100,6 +102,7 @@ export function Playback({ id, session, entries }: { id: string; session: Sessio
         )}
         <WithCode
           shown={code.shown}
+          ready={drawn}
           id={id}
           seq={(moment ?? entries.all.at(-1))?.seq ?? 0}
           atEnd={!moment}
@@ -127,6 +130,7 @@ export function Playback({ id, session, entries }: { id: string; session: Sessio
                 onSelect={(row) => selectRow(row, "stay")}
                 onToggleGroup={view.toggleGroup}
                 onView={setInView}
+                onDrawn={markDrawn}
               />
             </div>
           </div>
@@ -136,6 +140,7 @@ export function Playback({ id, session, entries }: { id: string; session: Sessio
           matches={find.entries}
           inView={inView}
           position={position}
+          withCommits={drawn}
           onScrub={scrub}
           onChoose={goTo}
         />

@@ -9,7 +9,14 @@ import styles from "./WithCode.module.css";
 // The editor is large, and the first messages should not wait for it.
 const CodePane = lazy(() => import("./CodePane"));
 
-export function WithCode({ shown, children, ...pane }: CodePaneProps & { shown: boolean; children: ReactNode }) {
+interface WithCodeProps extends CodePaneProps {
+  shown: boolean;
+  /** Until then, the pane only holds its place. */
+  ready: boolean;
+  children: ReactNode;
+}
+
+export function WithCode({ shown, ready, children, ...pane }: WithCodeProps) {
   const { t } = useTranslation("code");
   const { defaultLayout, onLayoutChanged } = useDefaultLayout({
     id: "chronicle.code",
@@ -23,9 +30,7 @@ export function WithCode({ shown, children, ...pane }: CodePaneProps & { shown: 
       {shown && <Separator aria-label={t("resize")} className={styles.divider} />}
       {shown && (
         <Panel id="code" defaultSize="58%" minSize={340} className={styles.panel}>
-          <Suspense fallback={<Loading />}>
-            <CodePane {...pane} />
-          </Suspense>
+          <Suspense fallback={<Loading />}>{ready ? <CodePane {...pane} /> : <Loading />}</Suspense>
         </Panel>
       )}
     </Group>

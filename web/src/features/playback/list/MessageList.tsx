@@ -38,6 +38,8 @@ interface MessageListProps {
   onToggleGroup: (key: string) => void;
   /** Told the first and the last entry in view. */
   onView: (inView: { first: number; last: number }) => void;
+  /** Told once the first cards are drawn. */
+  onDrawn: () => void;
 }
 
 /** Loads the cards of these rows. */
@@ -82,6 +84,10 @@ export function MessageList(props: MessageListProps) {
   useEffect(() => {
     if (!loading && items.length > 0) pinning.onLoaded();
   });
+  const { onDrawn } = props;
+  useEffect(() => {
+    if (pinning.loaded || rows.length === 0) onDrawn();
+  }, [onDrawn, pinning.loaded, rows.length]);
   useLayoutEffect(() => {
     if (pinning.loaded && openingAtEnd) list.scrollToEnd();
   }, [list, pinning.loaded, openingAtEnd]);

@@ -30,11 +30,12 @@ interface TimelineProps {
   matches: Entry[];
   inView: { first: number; last: number };
   position: number;
+  withCommits: boolean;
   onScrub: (index: number) => void;
   onChoose: (entry: Entry) => void;
 }
 
-export function Timeline({ entries, matches, inView, position, onScrub, onChoose }: TimelineProps) {
+export function Timeline({ entries, matches, inView, position, withCommits, onScrub, onChoose }: TimelineProps) {
   const { t } = useTranslation("playback");
   const { all, prompts } = entries;
   const last = Math.max(all.length - 1, 1);
@@ -77,13 +78,13 @@ export function Timeline({ entries, matches, inView, position, onScrub, onChoose
           value={position}
           onChange={(event) => onScrub(event.target.valueAsNumber)}
         />
-        <CommitMarks id={id} entries={entries} onChoose={onChoose} />
+        {withCommits && <CommitMarks id={id} entries={entries} onChoose={onChoose} />}
       </div>
       <div className={styles.legend}>
         <span className={styles.prompts}>{t("timeline.prompts", { count: prompts.length })}</span>
         <span className={styles.edits}>{t("timeline.edits", { count: edits.length })}</span>
         <span className={styles.errors}>{t("timeline.errors", { count: errors.length })}</span>
-        <CommitCount id={id} />
+        {withCommits && <CommitCount id={id} />}
         <div className={styles.place}>
           {time && <time dateTime={time}>{formatDateTime(time)}</time>}
           {place}
