@@ -76,6 +76,8 @@ def main() -> None:
     out = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a reader that prints must not garble the frames
     gc.set_threshold(50_000)
+    if sys.platform != "win32":
+        os.nice(5)  # the one writer is what an import waits for, and a server has requests to answer
     with suppress(EOFError, BrokenPipeError):
         while True:
             for frame in deliveries(msgspec.msgpack.decode(receive(sys.stdin.buffer), type=Job)):

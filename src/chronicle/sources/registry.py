@@ -1,4 +1,7 @@
-"""Every source: the built-in six, and those that other packages add by an entry point."""
+"""Every source: the built-in six, and those that other packages add by an entry point.
+
+Even a sync with nothing to do loads them all, so the larger ones import their readers only when a log is opened.
+"""
 
 import pkgutil
 from functools import cache

@@ -1,7 +1,6 @@
 """Private copies of the tools' SQLite files, since even a read-only connection creates files beside the original."""
 
 import atexit
-import ctypes
 import errno
 import os
 import shutil
@@ -12,14 +11,16 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import apsw
-import filelock
 
 from chronicle.config import snapshot_dir
 from chronicle.errors import LogError
 from chronicle.sources.base import Log
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 FOLDER_PREFIX = "chronicle-snapshot-"
 OPEN_LIMIT = 4  # idle connections, each of which holds three file descriptors
@@ -74,13 +75,15 @@ def remove_stale_snapshots() -> None:
             _remove_folder(folder, _claim(folder))
 
 
-def _claim(folder: Path) -> filelock.BaseFileLock:
-    lock = filelock.FileLock(folder.with_suffix(".lock"), mode=0o600, thread_local=False)
+def _claim(folder: Path) -> "BaseFileLock":
+    from filelock import FileLock  # slow to import, and most runs copy nothing
+
+    lock = FileLock(folder.with_suffix(".lock"), mode=0o600, thread_local=False)
     lock.acquire(blocking=False)
     return lock
 
 
-def _remove_folder(folder: Path, lock: filelock.BaseFileLock) -> None:
+def _remove_folder(folder: Path, lock: "BaseFileLock") -> None:
     shutil.rmtree(folder, ignore_errors=True)
     lock.release()
     with suppress(OSError):
@@ -129,6 +132,8 @@ def _let_clock_tick(state: _State) -> None:
 
 def _clone(original: str, target: str) -> bool:
     """Share the original's blocks, on a file system that can: APFS, Btrfs, XFS or ZFS."""
+    import ctypes
+
     if sys.platform == "darwin" and not ctypes.CDLL(None).clonefile(os.fsencode(original), os.fsencode(target), 0):
         os.chmod(target, 0o600)
         return True
@@ -260,7 +265,7 @@ class _Copies:
         self.lock = threading.RLock()
         self.users = 0
         self.by_original: dict[str, _Copy] = {}  # the latest used last
-        self.claimed: tuple[Path, filelock.BaseFileLock] | None = None
+        self.claimed: tuple[Path, BaseFileLock] | None = None
 
     def of(self, original: str) -> _Copy:
         with self.lock:

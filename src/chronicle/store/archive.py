@@ -99,8 +99,8 @@ class Archive:
 
     @contextmanager
     def bulk_writes(self) -> Iterator[None]:
-        """A larger cache and rarer checkpoints, for as long as an import lasts."""
-        settings = {"cache_size": -32 << 10, "wal_autocheckpoint": (64 << 20) // schema.PAGE_SIZE}
+        """A larger cache, rarer checkpoints and statement journals in memory, for as long as an import lasts."""
+        settings = {"cache_size": -32 << 10, "wal_autocheckpoint": (64 << 20) // schema.PAGE_SIZE, "temp_store": 2}
         before = {name: self.connection.pragma(name) for name in settings}
         try:
             self._set(settings)

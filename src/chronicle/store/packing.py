@@ -6,7 +6,7 @@ import msgspec
 import zstandard
 
 PLAIN, ZSTD = b"\0", b"\1"
-WORTH_COMPRESSING = 200
+WORTH_COMPRESSING = 500
 
 Body = tuple[str | None, str | None, str | None]
 """An event's text, tool_input and tool_target."""

@@ -7,8 +7,6 @@ from chronicle.config import env_path
 from chronicle.model.changes import Batch, Checkpoint
 from chronicle.sources.base import Listing, Log, Source
 from chronicle.sources.claude_code.layout import find_logs, slug
-from chronicle.sources.claude_code.reader import TranscriptReader
-from chronicle.sources.claude_code.scanning import scan_log
 
 
 class ClaudeCode(Source):
@@ -26,9 +24,13 @@ class ClaudeCode(Source):
         return find_logs(folder, self.folders())
 
     def scan(self, log: Log) -> Iterable[Listing]:
+        from chronicle.sources.claude_code.scanning import scan_log
+
         return scan_log(log)
 
     def read(self, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
+        from chronicle.sources.claude_code.reader import TranscriptReader
+
         return TranscriptReader.read(parts, checkpoint)
 
     def folder_keys(self, folder: str) -> Iterable[str]:

@@ -7,8 +7,6 @@ from chronicle.config import env_path
 from chronicle.model.changes import Batch, Checkpoint
 from chronicle.sources.base import Listing, Log, Source
 from chronicle.sources.codex import rollouts
-from chronicle.sources.codex.listing import listing_of
-from chronicle.sources.codex.reader import Reader
 from chronicle.sources.jsonl import PEEK_BYTES, peek
 
 
@@ -27,6 +25,8 @@ class Codex(Source):
         return rollouts.find(folder)
 
     def scan(self, log: Log) -> Iterable[Listing]:
+        from chronicle.sources.codex.listing import listing_of
+
         ends = peek(log.path)
         if not (listing := listing_of(log, ends)):
             return []
@@ -36,6 +36,8 @@ class Codex(Source):
         return [] if may_be_empty and not any(news) else [listing]
 
     def read(self, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
+        from chronicle.sources.codex.reader import Reader
+
         return Reader.read(parts, checkpoint)
 
     def resume_command(self, session_id: str) -> list[str]:

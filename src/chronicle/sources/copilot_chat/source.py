@@ -10,7 +10,6 @@ from chronicle.config import env_path
 from chronicle.model.changes import Batch, Checkpoint
 from chronicle.model.events import fingerprint
 from chronicle.sources.base import Listing, Log, Source
-from chronicle.sources.copilot_chat.reader import Reader
 from chronicle.sources.copilot_chat.workspace import Clues
 from chronicle.sources.jsonl import Peek, peek
 from chronicle.sources.salvage import DECODE_ERRORS, decode
@@ -77,6 +76,8 @@ class CopilotChat(Source):
         )
 
     def read(self, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
+        from chronicle.sources.copilot_chat.reader import Reader
+
         return Reader.read(parts, checkpoint) if parts[0].log.path.endswith(".jsonl") else Reader(parts).read_document()
 
 

@@ -8,14 +8,9 @@ from pathlib import Path
 
 from chronicle.model.changes import Batch, Checkpoint
 from chronicle.sources.base import Listing, Log, Source
-from chronicle.sources.cursor.cli_store import StoreReader, scan_store
 from chronicle.sources.cursor.finding import cli_root, default_folders, find_logs
 from chronicle.sources.cursor.forms import Form
-from chronicle.sources.cursor.global_chats import read_global, scan_global
 from chronicle.sources.cursor.slugs import slugs_of
-from chronicle.sources.cursor.text_transcripts import TextTranscriptReader
-from chronicle.sources.cursor.transcripts import TranscriptReader, scan_transcript
-from chronicle.sources.cursor.workspace_chats import read_tab, read_workspace_composer, scan_workspace
 
 
 class Cursor(Source):
@@ -31,6 +26,11 @@ class Cursor(Source):
         return find_logs(folder)
 
     def scan(self, log: Log) -> Iterable[Listing]:
+        from chronicle.sources.cursor.cli_store import scan_store
+        from chronicle.sources.cursor.global_chats import scan_global
+        from chronicle.sources.cursor.transcripts import scan_transcript
+        from chronicle.sources.cursor.workspace_chats import scan_workspace
+
         if not log.database:
             return scan_transcript(log)
         if log.path.endswith("store.db"):
@@ -38,6 +38,12 @@ class Cursor(Source):
         return scan_workspace(log) if "workspace" in log.context else scan_global(log)
 
     def read(self, parts: Sequence[Listing], checkpoint: Checkpoint | None) -> Iterator[Batch]:
+        from chronicle.sources.cursor.cli_store import StoreReader
+        from chronicle.sources.cursor.global_chats import read_global
+        from chronicle.sources.cursor.text_transcripts import TextTranscriptReader
+        from chronicle.sources.cursor.transcripts import TranscriptReader
+        from chronicle.sources.cursor.workspace_chats import read_tab, read_workspace_composer
+
         listing = parts[0]
         match Form(listing.richness):
             case Form.COMPOSER:
@@ -54,6 +60,8 @@ class Cursor(Source):
                 return TextTranscriptReader(listing).batches()
 
     def last_write(self, listing: Listing) -> str | None:
+        from chronicle.sources.cursor.global_chats import scan_global
+
         if Form(listing.richness) is Form.COMPOSER:
             return next((each.modified_at for each in scan_global(listing.log, only=listing.id)), None)
         return super().last_write(listing)
