@@ -18,7 +18,8 @@ def decide(archive: Archive, families: Iterable[int]) -> None:
         for member in members:
             # Sibling forks can go on in the same words, at the same cost. Neither copied that from the other.
             owners = _holders(ancestors[member.pk][::-1]) if ancestors[member.pk] else first_held
-            inherited = {mark: owner for mark in _marks(member) if (owner := owners.get(mark, member)) is not member}
+            marks = [copy.fingerprint for copy in chain(member.events, member.calls)]
+            inherited = {mark: owner for mark in marks if (owner := owners.get(mark, member)) is not member}
             if not member.forked_from and inherited.keys() <= member.later_prompts:
                 inherited = {}  # no copy is prompts alone: a script sent the same words to both at once
             last = next(
@@ -43,13 +44,8 @@ def _ancestors(member: Member, by_id: dict[str, Member]) -> Iterator[Member]:
         yield from line.values()
 
 
-def _marks(member: Member) -> Iterator[int]:
-    return (copy.fingerprint for copy in chain(member.events, member.calls))
-
-
 def _holders(oldest_first: list[Member]) -> dict[int, Member]:
     """Each fingerprint, to the oldest session that knows its copy is the original, else the oldest that has one."""
-    holders = {mark: member for member in oldest_first[::-1] for mark in _marks(member)}
-    for member in oldest_first[::-1]:
-        holders.update((copy.fingerprint, member) for copy in chain(member.events, member.calls) if copy.original)
-    return holders
+    held = [(member, member.events + member.calls) for member in oldest_first[::-1]]
+    holders = {copy.fingerprint: member for member, rows in held for copy in rows}
+    return holders | {copy.fingerprint: member for member, rows in held for copy in rows if copy.original}

@@ -1,12 +1,13 @@
 """Finds the sessions that hold copies of the same history, and stores which copies are inherited."""
 
 from collections.abc import Collection, Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 from chronicle.store import totals
 from chronicle.store.archive import Archive, listed
 from chronicle.store.ids import COUNTER_BITS
-from chronicle.store.parcels import CallRow, EventRow
+from chronicle.store.parcels import CallRow, EventRow, Row
 
 # Every copy includes a prompt, a reply or a model call, so only their fingerprints are indexed.
 _HOLDERS = f"""
@@ -17,7 +18,7 @@ _HOLDERS = f"""
 """
 
 
-class Copy(NamedTuple):
+class Copy(Row):
     """An event or a model call that may also lie in another session."""
 
     id: int
@@ -65,9 +66,9 @@ def families_of(archive: Archive, pks: Collection[int]) -> list[int]:
 
 def members(archive: Archive, family: int) -> list[Member]:
     def held(table: str, order: str, pk: int) -> list[Copy]:
-        sql = f"""SELECT {", ".join(Copy._fields)} FROM {table}
+        sql = f"""SELECT {", ".join(Copy.__struct_fields__)} FROM {table}
             WHERE session = ? AND fingerprint IS NOT NULL ORDER BY {order}"""
-        return list(map(Copy._make, archive.execute(sql, (pk,))))
+        return list(starmap(Copy, archive.execute(sql, (pk,))))
 
     def member(pk: int, *facts: object) -> Member:
         sql = "SELECT fingerprint FROM events WHERE session = ? AND kind = 'user' AND seq > 0"

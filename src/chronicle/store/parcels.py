@@ -1,7 +1,5 @@
 """Turns a reader's changes into rows that are ready to insert. This runs in the workers, to spare the one writer."""
 
-from typing import NamedTuple
-
 import msgspec
 
 from chronicle.model.changes import Changes, Facts
@@ -13,7 +11,11 @@ from chronicle.store.terms import index_terms
 MOST_TOKENS = 1 << 36  # far above any real call, and low enough that sums can't overflow
 
 
-class EventRow(NamedTuple):
+class Row(msgspec.Struct, array_like=True, gc=False):
+    """Its fields are its table's columns."""
+
+
+class EventRow(Row):
     key: str
     ts: str | None
     kind: Kind
@@ -32,22 +34,22 @@ class EventRow(NamedTuple):
     body: bytes
 
 
-class CallRow(NamedTuple):
+class CallRow(Row):
     key: str
     event_key: str | None
     ts: str | None
     model: str
+    side: bool
+    fingerprint: int | None
+    original: bool
     input: int
     output: int
     cache_read: int
     cache_write_5m: int
     cache_write_1h: int
-    side: bool
-    fingerprint: int | None
-    original: bool
 
 
-class EditRow(NamedTuple):
+class EditRow(Row):
     key: str
     event_key: str
     path: str
@@ -118,9 +120,7 @@ def event_row(event: Event) -> EventRow:
 
 def _call_row(call: ModelCall) -> CallRow:
     counts = [count if 0 <= count < MOST_TOKENS else 0 for count in msgspec.structs.astuple(call.tokens)]
-    return CallRow._make(
-        (call.key, call.event_key, call.ts, call.model, *counts, call.side, call.fingerprint, call.original)
-    )
+    return CallRow(call.key, call.event_key, call.ts, call.model, call.side, call.fingerprint, call.original, *counts)
 
 
 def _edit_row(edit: Edit) -> EditRow:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import msgspec
+from msgspec.structs import astuple
 
 from chronicle.model.changes import Facts
 from chronicle.store import copies, totals
@@ -25,12 +26,15 @@ def _upsert(table: str, columns: tuple[str, ...], never_cleared: tuple[str, ...]
     return f"{_insert(table, ('session', *columns))} {conflict}"
 
 
-_EVENT_COLUMNS = ", ".join(EventRow._fields)
-_INSERT_EVENT = _insert("events", ("id", "session", "seq", "month", *EventRow._fields))
-_REVISE_EVENT = f"""UPDATE events SET (missing, month, {_EVENT_COLUMNS}) = (0, ?{", ?" * len(EventRow._fields)})
+_EVENT_FIELDS = EventRow.__struct_fields__
+_EVENT_COLUMNS = ", ".join(_EVENT_FIELDS)
+_INSERT_EVENT = _insert("events", ("id", "session", "seq", "month", *_EVENT_FIELDS))
+_REVISE_EVENT = f"""UPDATE events SET (missing, month, {_EVENT_COLUMNS}) = (0, ?{", ?" * len(_EVENT_FIELDS)})
     WHERE id = ?"""
-_UPSERT_CALL = _upsert("calls", CallRow._fields)
-_UPSERT_EDIT = _upsert("edits", EditRow._fields, never_cleared=("before", "after"))  # side files go before logs do
+_UPSERT_CALL = _upsert("calls", CallRow.__struct_fields__)
+_UPSERT_EDIT = _upsert(
+    "edits", EditRow.__struct_fields__, never_cleared=("before", "after")
+)  # side files go before logs do
 _FACT_COLUMNS = {
     "parent_id": "said_parent",
     "parent_tool_use_id": "said_tool_use_id",
@@ -73,8 +77,8 @@ class SessionWriter:
         written, times_moved = self._write_events(parcel.events, parcel.terms)
         for first, last in parcel.rewinds:
             self._mark_undone(first, last)
-        archive.execute_many(_UPSERT_CALL, [(pk, *call) for call in parcel.calls])
-        archive.execute_many(_UPSERT_EDIT, [(pk, *edit) for edit in parcel.edits])
+        archive.execute_many(_UPSERT_CALL, [(pk, *astuple(call)) for call in parcel.calls])
+        archive.execute_many(_UPSERT_EDIT, [(pk, *astuple(edit)) for edit in parcel.edits])
         archive.execute_many(
             "INSERT OR REPLACE INTO spawns VALUES (?, ?, ?)", [(pk, *s) for s in parcel.spawns.items()]
         )
@@ -137,14 +141,14 @@ class SessionWriter:
             if row.key in stored:
                 event_id, old_month, missing, old = stored[row.key]
                 if old.undone and (not self._resent or event_id in self._resent.events):
-                    row = row._replace(undone=True)
+                    row.undone = True
                 if changed := row != old or missing:
-                    archive.execute(_REVISE_EVENT, (month, *row, event_id))
+                    archive.execute(_REVISE_EVENT, (month, *astuple(row), event_id))
                     self._index.drop(old_month, event_id, old.kind)
                     times_moved |= row.ts != old.ts
             else:
                 event_id, changed = next_id + len(inserts), True
-                inserts.append((event_id, self.pk, seq + len(inserts), month, *row))
+                inserts.append((event_id, self.pk, seq + len(inserts), month, *astuple(row)))
             if changed:
                 written.append(row)
                 self._index.add(month, event_id, row.kind, text)
@@ -158,7 +162,7 @@ class SessionWriter:
         sql = f"""SELECT id, month, missing, {_EVENT_COLUMNS} FROM events
             WHERE session = ? AND key IN (SELECT value FROM json_each(?))"""
         rows = self._archive.rows(sql, (self.pk, listed(keys)))
-        return {row[3]: (row[0], row[1], row[2], EventRow._make(row[3:])) for row in rows}
+        return {row[3]: (row[0], row[1], row[2], EventRow(*row[3:])) for row in rows}
 
     def _mark_undone(self, first: str, last: str) -> None:
         if self._resent:  # until the read ends, `seq` is not the order of the log
