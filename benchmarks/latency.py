@@ -75,6 +75,7 @@ def _requests(api: httpx.Client) -> Requests:
 
     return {
         "Search for common words": searches([f"{words} " for words in COMMON_WORDS]),
+        "Search for a rare word": searches([f"zq{number}x " for number in range(10)]),
         "Search for prefixes": searches([f"{prefix}*" for prefix in PREFIXES]),
         "Search for a letter and `*`": searches([f"{letter}*" for letter in LETTERS]),
         "Session list": itertools.cycle(["/api/sessions", "/api/sessions?source=codex"]),

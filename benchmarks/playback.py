@@ -1,40 +1,60 @@
 """How long a reader waits for a long session, in a real browser."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from playwright.sync_api import sync_playwright
+import httpx
+from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.bench import Bench
 from benchmarks.figures import Figure
 from benchmarks.history import write_long_session
 from benchmarks.programs import wait_until_idle
 
-# Resolves to the time since the navigation began, in the first frame that has the selected message.
-DRAWN = """() => new Promise(function look(resolve) {
-    const list = document.querySelector("[aria-busy=false]:has([aria-current] article, article[aria-current])");
-    if (list) resolve(performance.now());
+SHORT_SESSION = 400
+SETTLING_MS = 1000  # a new browser context is still busy starting
+
+# Resolves to the page's clock in the first frame that has such a message.
+DRAWN = """(message) => new Promise(function look(resolve) {
+    if (document.querySelector(`[aria-busy=false] ${message}`)) resolve(performance.now());
     else requestAnimationFrame(() => look(resolve));
 })"""
 
 
 def long_session(bench: Bench) -> Iterator[Figure]:
-    count = bench.scale.events
-    installation = bench.imported(bench.generated(write_long_session, count))
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=shutil.which("chromium")) as browser,
-    ):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
-        def opening() -> float:
-            """With a new server and an empty cache, since the first opening is the slowest."""
-            with installation.serving() as api, browser.new_context(base_url=str(api.base_url)) as context:
-                wait_until_idle(api)
-                id = api.get("/api/sessions").json()["items"][0]["id"]
-                (middle,) = api.get(f"/api/sessions/{id}/messages?from={count // 2}&limit=1").json()["items"]
-                page = context.new_page()
-                page.goto(f"/sessions/{id}?at={middle['key']}", wait_until="commit")
-                return float(page.evaluate(DRAWN))
+        def median(opening: Callable[[Page, httpx.Client], float], events: int) -> float:
+            installation = bench.imported(bench.generated(write_long_session, events))
 
-        note = "in Chromium, from a link to its middle until that message is drawn"
-        yield Figure(f"Opening a session of {count:,} events", bench.median(opening), "ms", under=1000, note=note)
+            def once() -> float:
+                """With a new server and an empty cache, since the first opening is the slowest."""
+                with installation.serving() as api, browser.new_context(base_url=str(api.base_url)) as context:
+                    wait_until_idle(api)
+                    (page := context.new_page()).wait_for_timeout(SETTLING_MS)
+                    return opening(page, api)
+
+            return bench.median(once)
+
+        events = bench.scale.events
+        what = f"Opening a session of {events:,} events"
+        yield Figure(f"{what} from Home", median(_from_home, events), "ms", under=1000)
+        note = f"with the app's start; a session of {SHORT_SESSION} takes {median(_by_link, SHORT_SESSION):.0f} ms"
+        yield Figure(f"{what} by a link to its middle", median(_by_link, events), "ms", under=1000, note=note)
+
+
+def _from_home(page: Page, _api: httpx.Client) -> float:
+    page.goto("/")
+    (row := page.locator("main a[href^='/sessions/']")).wait_for()
+    page.wait_for_timeout(SETTLING_MS)
+    clicked = row.evaluate("(row) => { const now = performance.now(); row.click(); return now; }")
+    return float(page.evaluate(DRAWN, "article") - clicked)
+
+
+def _by_link(page: Page, api: httpx.Client) -> float:
+    (session,) = api.get("/api/sessions").json()["items"]
+    messages = f"/api/sessions/{session['id']}/messages?from={session['message_count'] // 2}&limit=1"
+    (middle,) = api.get(messages).json()["items"]
+    page.goto(f"/sessions/{session['id']}?at={middle['key']}", wait_until="commit")
+    return float(page.evaluate(DRAWN, "[aria-current] article"))

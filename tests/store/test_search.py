@@ -128,7 +128,7 @@ def test_paging_gives_every_hit_once(home, archive, monkeypatch, limit):
 
 
 def test_a_damaged_index_is_noticed_and_rebuilt(filled):
-    filled.execute(f"DROP TABLE search_{search_index.months(filled)[0]}")
+    filled.execute(f"DROP TABLE search_{search_index.weeks(filled)[0]}")
     assert "search index" in health.faults(filled)[0]
     assert search_index.rebuild(filled) == len(TEXTS)
     assert (health.faults(filled), found(filled, "登录")) == ([], [TEXTS["chinese"]])
@@ -142,7 +142,8 @@ def test_an_emoji_does_not_hide_the_word_beside_it(home, archive):
 
 @pytest.mark.parametrize("table", ["data", "config"])
 def test_an_index_with_a_ruined_page_is_rebuilt(filled, table):
-    page = filled.value("SELECT rootpage FROM sqlite_schema WHERE name = ?", (f"search_202601_{table}",))
+    name = f"search_{search_index.weeks(filled)[0]}_{table}"
+    page = filled.value("SELECT rootpage FROM sqlite_schema WHERE name = ?", (name,))
     filled.close()
     with filled.path.open("r+b") as file:
         file.seek((page - 1) * schema.PAGE_SIZE)

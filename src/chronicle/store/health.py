@@ -1,6 +1,7 @@
 """Checks the archive's file, and copies it."""
 
 import os
+from datetime import date
 from pathlib import Path
 
 from chronicle.errors import ChronicleError, ConflictError
@@ -38,10 +39,8 @@ def _gaps(archive: Archive) -> list[str]:
 
 
 def _index_faults(archive: Archive) -> list[str]:
-    indexed = search_index.months(archive)
-    stored = dict(archive.execute("SELECT month, count(*) FROM events GROUP BY month"))
-    sql = f"SELECT count(*) FROM search_{{0}}_docsize d JOIN events e ON e.id = d.id >> {KIND_BITS} AND e.month = {{0}}"
-    wrong = [
-        month for month, count in stored.items() if month not in indexed or archive.value(sql.format(month)) != count
-    ]
-    return [f"the search index for {month // 100}-{month % 100:02} does not match the events" for month in wrong]
+    indexed = search_index.weeks(archive)
+    stored = dict(archive.execute("SELECT week, count(*) FROM events GROUP BY week"))
+    sql = f"SELECT count(*) FROM search_{{0}}_docsize d JOIN events e ON e.id = d.id >> {KIND_BITS} AND e.week = {{0}}"
+    wrong = [week for week, count in stored.items() if week not in indexed or archive.value(sql.format(week)) != count]
+    return [f"the search index from {date.fromordinal(week * 7)} does not match the events" for week in wrong]

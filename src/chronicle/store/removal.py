@@ -13,9 +13,9 @@ _CHOSEN = "IN (SELECT value FROM json_each(?1))"
 def delete_sessions(archive: Archive, pks: Collection[int]) -> None:
     index = IndexWriter(archive)
     for pk in pks:
-        sql = "DELETE FROM events WHERE id BETWEEN ? AND ? RETURNING month, id, kind"
-        for month, event_id, kind in archive.rows(sql, id_range(pk)):
-            index.drop(month, event_id, kind)
+        sql = "DELETE FROM events WHERE id BETWEEN ? AND ? RETURNING week, id, kind"
+        for week, event_id, kind in archive.rows(sql, id_range(pk)):
+            index.drop(week, event_id, kind)
     index.flush()
     for sql in (
         f"INSERT OR IGNORE INTO removed_sessions SELECT source, scope, native_id FROM sessions WHERE pk {_CHOSEN}",

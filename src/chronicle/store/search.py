@@ -1,7 +1,7 @@
 """Searches the archive.
 
-Months are read from the latest back until they hold enough matches to rank. Within those, prompts come first, then
-replies, then the rest, and of each kind the latest session. Later pages go on into earlier months.
+Weeks are read from the latest back until they hold enough matches to rank. Within those, prompts come first, then
+replies, then the rest, and of each kind the latest session. Later pages go on into earlier weeks.
 """
 
 from collections.abc import Iterator
@@ -16,13 +16,13 @@ from chronicle.store.archive import Archive
 from chronicle.store.ids import COUNTER_BITS, KIND_BITS, KIND_CODES
 from chronicle.store.packing import unpack_body
 from chronicle.store.query import Query
-from chronicle.store.search_index import FIRST_MONTH, LAST_MONTH, month_of, months
+from chronicle.store.search_index import FIRST_WEEK, LAST_WEEK, week_of, weeks
 from chronicle.store.terms import searchable_text
 
 ENOUGH_TO_RANK = 300
 
 Place = tuple[int, int]
-"""The latest month of a ranked set, and a position in that set."""
+"""The latest week of a ranked set, and a position in that set."""
 
 
 class SearchFilter(sessions.SessionFilter, frozen=True):
@@ -35,7 +35,7 @@ def search(archive: Archive, text: str, only: SearchFilter, limit: int = 50, cur
     query = Query(text)
     if not query.terms:
         return Page([], None)
-    start = cursors.decode(cursor, tuple[int, int]) if cursor else (LAST_MONTH, 0)
+    start = cursors.decode(cursor, tuple[int, int]) if cursor else (LAST_WEEK, 0)
     with archive.reading():
         hits = (
             (place, hit)
@@ -47,30 +47,30 @@ def search(archive: Archive, text: str, only: SearchFilter, limit: int = 50, cur
 
 
 def _ranked(archive: Archive, query: Query, only: SearchFilter, start: Place) -> Iterator[tuple[Place, int]]:
-    latest = min(start[0], month_of(only.until) if only.until else LAST_MONTH)
-    earliest = month_of(only.since) if only.since else FIRST_MONTH
-    ahead = [month for month in months(archive) if earliest <= month <= latest]
+    latest = min(start[0], week_of(only.until) if only.until else LAST_WEEK)
+    earliest = week_of(only.since) if only.since else FIRST_WEEK
+    ahead = [week for week in weeks(archive) if earliest <= week <= latest]
     position = max(start[1], 0)
     while ahead:
         depth = position + ENOUGH_TO_RANK
         matches: list[tuple[int, str, int]] = []
         used = 0
         while used < len(ahead) and len(matches) < ENOUGH_TO_RANK:
-            matches += _best_of_month(archive, ahead[used], query, only, depth)
+            matches += _best_of_week(archive, ahead[used], query, only, depth)
             used += 1
         for index, (_, _, event_id) in enumerate(sorted(matches, reverse=True)[position:depth], position):
             yield (ahead[0], index), event_id
         ahead, position = (ahead, depth) if len(matches) >= depth else (ahead[used:], 0)
 
 
-def _best_of_month(
-    archive: Archive, month: int, query: Query, only: SearchFilter, count: int
+def _best_of_week(
+    archive: Archive, week: int, query: Query, only: SearchFilter, count: int
 ) -> list[tuple[int, str, int]]:
     kind = f"(f.rowid & {(1 << KIND_BITS) - 1})"
     codes = ", ".join(str(KIND_CODES[name]) for name in only.kinds or KIND_CODES)
     sql = f"""
         SELECT -{kind}, {sessions.ACTIVITY}, f.rowid >> {KIND_BITS}
-        FROM search_{month} f CROSS JOIN sessions s ON s.pk = f.rowid >> {KIND_BITS + COUNTER_BITS}
+        FROM search_{week} f CROSS JOIN sessions s ON s.pk = f.rowid >> {KIND_BITS + COUNTER_BITS}
         WHERE f.terms MATCH :match AND {kind} IN ({codes}) AND {sessions.MATCHES_FILTER}
             AND (:session IS NULL OR s.id = :session)
         ORDER BY 1 DESC, 2 DESC, 3 DESC LIMIT :count"""

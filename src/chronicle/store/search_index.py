@@ -1,10 +1,11 @@
-"""Keeps the search index: one contentless FTS5 table for each month.
+"""Keeps the search index: one contentless FTS5 table for each week.
 
-FTS5 reads every match of a prefix before it returns the first. Split by month, a search reads only as far back as it
+FTS5 reads every match of a prefix before it returns the first. Split by week, a search reads only as far back as it
 needs to, and an import merges only small trees, however large the archive is.
 """
 
 from collections import defaultdict
+from datetime import date
 
 import apsw
 
@@ -15,15 +16,16 @@ from chronicle.store.ids import document_id
 from chronicle.store.packing import unpack_body
 from chronicle.store.terms import index_terms
 
-FIRST_MONTH, LAST_MONTH = 2020_01, 2099_12  # absurd times must not make endless tables
+# Absurd times must not make endless tables.
+FIRST_WEEK, LAST_WEEK = date(2022, 1, 1).toordinal() // 7, date(2050, 1, 1).toordinal() // 7
 REBUILD_BYTES = 16 << 20
 
 
-def month_of(ts: str) -> int:
-    return min(max(int(ts[:4] + ts[5:7]), FIRST_MONTH), LAST_MONTH)
+def week_of(ts: str) -> int:
+    return min(max(date.fromisoformat(ts[:10]).toordinal() // 7, FIRST_WEEK), LAST_WEEK)
 
 
-def months(archive: Archive) -> list[int]:
+def weeks(archive: Archive) -> list[int]:
     """Those that have an index, the latest first."""
     names = archive.column("SELECT name FROM sqlite_schema WHERE name GLOB 'search_??????' ORDER BY name DESC")
     return [int(name.removeprefix("search_")) for name in names]
@@ -37,29 +39,29 @@ class IndexWriter:
         self._added: defaultdict[int, dict[int, bytes]] = defaultdict(dict)
         self._dropped: defaultdict[int, set[int]] = defaultdict(set)
 
-    def add(self, month: int, event_id: int, kind: Kind, terms: bytes) -> None:
-        self._added[month][document_id(event_id, kind)] = terms
+    def add(self, week: int, event_id: int, kind: Kind, terms: bytes) -> None:
+        self._added[week][document_id(event_id, kind)] = terms
 
-    def drop(self, month: int, event_id: int, kind: Kind) -> None:
-        self._added[month].pop(document_id(event_id, kind), None)
-        self._dropped[month].add(document_id(event_id, kind))
+    def drop(self, week: int, event_id: int, kind: Kind) -> None:
+        self._added[week].pop(document_id(event_id, kind), None)
+        self._dropped[week].add(document_id(event_id, kind))
 
     def flush(self) -> None:
         if not self._added:
             return
-        present = months(self._archive)
-        for month, documents in self._added.items():
-            if month not in present:
-                self._create(month)
-            dropped = [(document,) for document in sorted(self._dropped[month])]
-            self._archive.execute_many(f"DELETE FROM search_{month} WHERE rowid = ?", dropped)
-            sql = f"INSERT INTO search_{month} (rowid, terms) VALUES (?, ?)"
+        present = weeks(self._archive)
+        for week, documents in self._added.items():
+            if week not in present:
+                self._create(week)
+            dropped = [(document,) for document in sorted(self._dropped[week])]
+            self._archive.execute_many(f"DELETE FROM search_{week} WHERE rowid = ?", dropped)
+            sql = f"INSERT INTO search_{week} (rowid, terms) VALUES (?, ?)"
             self._archive.execute_many(sql, sorted(documents.items()))
         self._added.clear()
         self._dropped.clear()
 
-    def _create(self, month: int) -> None:
-        table = f"search_{month}"
+    def _create(self, week: int) -> None:
+        table = f"search_{week}"
         self._archive.execute(f"""
             CREATE VIRTUAL TABLE {table} USING fts5(
                 terms, content='', contentless_delete=1, tokenize='unicode61 remove_diacritics 2');
@@ -93,11 +95,11 @@ def _abandon_tables(archive: Archive) -> None:
 def _refill(archive: Archive) -> int:
     index, count, pending = IndexWriter(archive), 0, 0
     with archive.writing():
-        for month in months(archive):
-            archive.execute(f"DROP TABLE search_{month}")
-        for event_id, month, kind, body in archive.execute("SELECT id, month, kind, body FROM events"):
+        for week in weeks(archive):
+            archive.execute(f"DROP TABLE search_{week}")
+        for event_id, week, kind, body in archive.execute("SELECT id, week, kind, body FROM events"):
             terms = index_terms(unpack_body(body))
-            index.add(month, event_id, kind, terms)
+            index.add(week, event_id, kind, terms)
             count, pending = count + 1, pending + len(terms)
             if pending > REBUILD_BYTES:
                 index.flush()

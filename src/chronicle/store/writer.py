@@ -11,7 +11,7 @@ from chronicle.store.archive import Archive, listed
 from chronicle.store.ids import id_range
 from chronicle.store.packing import unpack_body
 from chronicle.store.parcels import CallRow, EditRow, EventRow, Parcel
-from chronicle.store.search_index import IndexWriter, month_of
+from chronicle.store.search_index import IndexWriter, week_of
 
 
 def _insert(table: str, columns: tuple[str, ...]) -> str:
@@ -28,8 +28,8 @@ def _upsert(table: str, columns: tuple[str, ...], never_cleared: tuple[str, ...]
 
 _EVENT_FIELDS = EventRow.__struct_fields__
 _EVENT_COLUMNS = ", ".join(_EVENT_FIELDS)
-_INSERT_EVENT = _insert("events", ("id", "session", "seq", "month", *_EVENT_FIELDS))
-_REVISE_EVENT = f"""UPDATE events SET (missing, month, {_EVENT_COLUMNS}) = (0, ?{", ?" * len(_EVENT_FIELDS)})
+_INSERT_EVENT = _insert("events", ("id", "session", "seq", "week", *_EVENT_FIELDS))
+_REVISE_EVENT = f"""UPDATE events SET (missing, week, {_EVENT_COLUMNS}) = (0, ?{", ?" * len(_EVENT_FIELDS)})
     WHERE id = ?"""
 _UPSERT_CALL = _upsert("calls", CallRow.__struct_fields__)
 _UPSERT_EDIT = _upsert(
@@ -137,21 +137,21 @@ class SessionWriter:
         inserts: list[tuple[object, ...]] = []
         written, times_moved = [], False
         for row, text in zip(rows, terms, strict=True):
-            month = month_of(row.ts or self._undated)
+            week = week_of(row.ts or self._undated)
             if row.key in stored:
-                event_id, old_month, missing, old = stored[row.key]
+                event_id, old_week, missing, old = stored[row.key]
                 if old.undone and (not self._resent or event_id in self._resent.events):
                     row.undone = True
                 if changed := row != old or missing:
-                    archive.execute(_REVISE_EVENT, (month, *astuple(row), event_id))
-                    self._index.drop(old_month, event_id, old.kind)
+                    archive.execute(_REVISE_EVENT, (week, *astuple(row), event_id))
+                    self._index.drop(old_week, event_id, old.kind)
                     times_moved |= row.ts != old.ts
             else:
                 event_id, changed = next_id + len(inserts), True
-                inserts.append((event_id, self.pk, seq + len(inserts), month, *astuple(row)))
+                inserts.append((event_id, self.pk, seq + len(inserts), week, *astuple(row)))
             if changed:
                 written.append(row)
-                self._index.add(month, event_id, row.kind, text)
+                self._index.add(week, event_id, row.kind, text)
             if self._resent:
                 self._resent.events[event_id] = None
         archive.execute_many(_INSERT_EVENT, inserts)
@@ -159,7 +159,7 @@ class SessionWriter:
         return written, times_moved
 
     def _stored(self, keys: list[str]) -> dict[str, tuple[int, int, bool, EventRow]]:
-        sql = f"""SELECT id, month, missing, {_EVENT_COLUMNS} FROM events
+        sql = f"""SELECT id, week, missing, {_EVENT_COLUMNS} FROM events
             WHERE session = ? AND key IN (SELECT value FROM json_each(?))"""
         rows = self._archive.rows(sql, (self.pk, listed(keys)))
         return {row[3]: (row[0], row[1], row[2], EventRow(*row[3:])) for row in rows}
@@ -178,12 +178,12 @@ class SessionWriter:
 
     def _delete(self, ids: list[int]) -> None:
         archive = self._archive
-        sql = "DELETE FROM events WHERE id IN (SELECT value FROM json_each(?)) RETURNING id, month, kind, key, seq"
+        sql = "DELETE FROM events WHERE id IN (SELECT value FROM json_each(?)) RETURNING id, week, kind, key, seq"
         deleted = archive.rows(sql, (listed(ids),))
         if not deleted:
             return
-        for event_id, month, kind, _, _ in deleted:
-            self._index.drop(month, event_id, kind)
+        for event_id, week, kind, _, _ in deleted:
+            self._index.drop(week, event_id, kind)
             if self._resent:
                 self._resent.events.pop(event_id, None)
         for table in ("calls", "edits"):

@@ -82,7 +82,7 @@ CREATE TABLE events (
     id INTEGER PRIMARY KEY,  -- session << 24, plus a counter: a session's rows lie together
     session INTEGER NOT NULL,
     seq INTEGER NOT NULL,
-    month INTEGER NOT NULL,  -- names the search index that holds it
+    week INTEGER NOT NULL,  -- names the search index that holds it
     inherited INTEGER NOT NULL DEFAULT 0,
     missing INTEGER NOT NULL DEFAULT 0,
     key TEXT NOT NULL,
