@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import subprocess
 import sys
 
@@ -107,6 +108,11 @@ def test_log_text_sends_no_control_sequence(home, run, as_json):
         assert status == 0
         assert "owned" in printed or command[0] == "import"
         assert not set(printed) & set("\x1b\x07\x9b\r\x08\u202e")
+
+
+def test_help_has_one_heading_for_each_kind_of_command_in_the_order_of_use(run):
+    _, printed = run("--help")
+    assert re.findall(r"╭─ (.+?) ─", printed) == ["Options", "Run", "Import", "Read", "Time travel", "Upkeep"]
 
 
 def test_help_loads_none_of_the_heavy_packages():

@@ -10,12 +10,14 @@ from typing import Annotated
 import typer
 
 from chronicle.cli import commands
+from chronicle.cli.panels import InPanelOrder
 from chronicle.errors import ChronicleError, ConflictError, InvalidError, NotFoundError
 
 EXIT_CODES: dict[type[Exception], int] = {InvalidError: 2, NotFoundError: 3, ConflictError: 4}
 
 app = typer.Typer(
     help="A local time machine for AI coding sessions. With no command, it serves the app and opens it.",
+    cls=InPanelOrder,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chronicle.cli.options import Json, opened_archive
+from chronicle.cli.panels import Panel
 from chronicle.errors import InvalidError
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ Target = Annotated[str, typer.Argument(metavar="PATH[:LINE]", help="A file, with
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Time travel")
+@app.command(rich_help_panel=Panel.TIME_TRAVEL)
 def blame(target: Target, as_json: Json = False) -> None:
     """Show the tool, session and prompt that wrote each line of a file."""
     from chronicle.cli.terminal import print_json

@@ -17,16 +17,15 @@ from chronicle.cli.options import (
     project_id,
     source_key,
 )
+from chronicle.cli.panels import Panel
 from chronicle.errors import InvalidError
-
-PANEL = "Read"
 
 Cursor = Annotated[str | None, typer.Option(help="Go on from the `next` of an earlier --json answer.")]
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command(rich_help_panel=Panel.READ)
 def sessions(
     source: SourceKey = None,
     project: ProjectName = None,
@@ -68,7 +67,7 @@ def sessions(
         say("No sessions match." if any(where) else "No sessions yet. Run `chronicle import --all`.")
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command(rich_help_panel=Panel.READ)
 def projects(as_json: Json = False) -> None:
     """List the projects in the archive."""
     from chronicle.cli.terminal import local_time, print_json, print_table
@@ -86,7 +85,7 @@ def projects(as_json: Json = False) -> None:
     print_table(["ID", "Name", "Sessions", "Active", "Folder"], rows, flexible="Folder")
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command(rich_help_panel=Panel.READ)
 def show(
     id: SessionId,
     start: Annotated[int, typer.Option("--from", min=0, max=LARGEST, help="The first message, by its number.")] = 0,
@@ -120,7 +119,7 @@ def show(
                 print_message(message, whole=whole)
 
 
-@app.command(rich_help_panel=PANEL, context_settings={"ignore_unknown_options": True})
+@app.command(rich_help_panel=Panel.READ, context_settings={"ignore_unknown_options": True})
 def search(
     words: Annotated[list[str], typer.Argument(metavar="QUERY...", help='Words, "phrases" and prefixes*.')],
     source: SourceKey = None,

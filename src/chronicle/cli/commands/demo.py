@@ -4,13 +4,14 @@ from typing import Annotated
 
 import typer
 
-from chronicle.cli.commands.serve import PANEL, Open, Port
+from chronicle.cli.commands.serve import Open, Port
 from chronicle.cli.options import opened_archive
+from chronicle.cli.panels import Panel
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command(rich_help_panel=Panel.RUN)
 def demo(
     port: Port = None,
     open_browser: Open = True,

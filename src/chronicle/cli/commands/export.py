@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from chronicle.cli.options import LARGEST, SessionId, opened_archive
+from chronicle.cli.panels import Panel
 from chronicle.errors import ChronicleError
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ SPELLINGS: dict[str, "Format"] = {
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Read")
+@app.command(rich_help_panel=Panel.READ)
 def export(
     id: SessionId,
     format: Annotated[

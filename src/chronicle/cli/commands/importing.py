@@ -6,9 +6,8 @@ from typing import Annotated
 import typer
 
 from chronicle.cli.options import Json, ProjectName, SourceKey, opened_archive, project_id
+from chronicle.cli.panels import Panel
 from chronicle.errors import InvalidError
-
-PANEL = "Import"
 
 Folder = Annotated[Path | None, typer.Option("--dir", help="Look in this folder in place of the usual ones.")]
 Full = Annotated[bool, typer.Option("--full", help="Read every log again from its start.")]
@@ -16,7 +15,7 @@ Full = Annotated[bool, typer.Option("--full", help="Read every log again from it
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command(rich_help_panel=Panel.IMPORT)
 def scan(
     source: SourceKey = None,
     folder: Folder = None,
@@ -63,7 +62,7 @@ def scan(
         print_problems(unreadable, len(unreadable))
 
 
-@app.command("import", rich_help_panel=PANEL)
+@app.command("import", rich_help_panel=Panel.IMPORT)
 def import_(
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Sessions, as `scan` lists them.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Import all sessions.")] = False,
@@ -90,7 +89,7 @@ def import_(
     raise typer.Exit(bool(summary.failed) and not (summary.imported or summary.updated or summary.unchanged))
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command(rich_help_panel=Panel.IMPORT)
 def sync(
     id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only this session and its subagents.")] = None,
     project: ProjectName = None,

@@ -3,11 +3,12 @@
 import typer
 
 from chronicle.cli.options import opened_archive
+from chronicle.cli.panels import Panel
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Read")
+@app.command(rich_help_panel=Panel.READ)
 def mcp() -> None:
     """Let an agent search and read the archive: a read-only MCP server on standard input and output."""
     from chronicle.mcp.server import create_server

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from chronicle.cli.options import opened_archive
+from chronicle.cli.panels import Panel
 from chronicle.errors import ChronicleError
 
-PANEL = "Run"
 LOOPBACK = "127.0.0.1"
 
 Port = Annotated[int | None, typer.Option(min=0, max=65535, help="By default, the first free one from 4785 up.")]
@@ -17,7 +17,7 @@ Watch = Annotated[bool, typer.Option("--watch", help="Keep the whole archive cur
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command(rich_help_panel=Panel.RUN)
 def serve(
     port: Port = None,
     host: Annotated[str, typer.Option(help="Any address but a loopback one requires a token.")] = LOOPBACK,
@@ -52,7 +52,7 @@ def serve(
             server.run_until_stopped()
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command(rich_help_panel=Panel.RUN)
 def desktop(watch: Watch = False) -> None:
     """Open the app in a window of its own."""
     import importlib.util

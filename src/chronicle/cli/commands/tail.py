@@ -5,13 +5,12 @@ from typing import Annotated
 import typer
 
 from chronicle.cli.options import LARGEST, opened_archive
-
-PANEL = "Read"
+from chronicle.cli.panels import Panel
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command(rich_help_panel=Panel.READ)
 def tail(
     id: Annotated[str | None, typer.Argument(metavar="[ID]", help="By default, the newest in this folder.")] = None,
     last: Annotated[int, typer.Option("--last", "-n", min=0, max=LARGEST, help="How many to print first.")] = 10,

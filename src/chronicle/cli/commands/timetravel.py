@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from chronicle.cli.options import LARGEST, Json, SessionId, opened_archive
+from chronicle.cli.panels import Panel
 from chronicle.errors import NotFoundError
 
-PANEL = "Travel in time"
 _SEQ = "A message's number, as `chronicle show` gives it, or -1 for the session's start."
 
 At = Annotated[int | None, typer.Option(metavar="SEQ", min=-1, max=LARGEST, help=f"{_SEQ} Without it, the last.")]
@@ -17,7 +17,7 @@ At = Annotated[int | None, typer.Option(metavar="SEQ", min=-1, max=LARGEST, help
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command(rich_help_panel=Panel.TIME_TRAVEL)
 def cat(
     id: SessionId,
     path: Annotated[
@@ -51,7 +51,7 @@ def cat(
         _warn(f"{state.path} is {sureness}" if state.fidelity != "commit" else REASONS[state.reason][1])
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command(rich_help_panel=Panel.TIME_TRAVEL)
 def diff(
     id: SessionId,
     start: Annotated[int, typer.Option("--from", metavar="SEQ", min=-1, max=LARGEST, help=_SEQ)] = -1,
@@ -81,7 +81,7 @@ def diff(
         _warn(f"{each} is left out: it changed, but its content is not known.")
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command(rich_help_panel=Panel.TIME_TRAVEL)
 def restore(
     id: SessionId,
     to: Annotated[Path, typer.Option(metavar="FOLDER", help="A new or empty folder, outside the repository.")],

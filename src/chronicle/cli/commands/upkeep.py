@@ -6,13 +6,12 @@ from typing import Annotated
 import typer
 
 from chronicle.cli.options import Json, opened_archive
-
-PANEL = "Upkeep"
+from chronicle.cli.panels import Panel
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command(rich_help_panel=Panel.UPKEEP)
 def doctor(
     rebuild_index: Annotated[bool, typer.Option("--rebuild-index", help="Make the search index anew first.")] = False,
     as_json: Json = False,
@@ -49,7 +48,7 @@ def doctor(
             say(f"  Unknown record types, kept raw: {unknown}")
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command(rich_help_panel=Panel.UPKEEP)
 def backup(file: Annotated[Path, typer.Argument(help="The new file to write.")]) -> None:
     """Write a consistent copy of the archive, even while Chronicle is running."""
     from chronicle.cli.terminal import say

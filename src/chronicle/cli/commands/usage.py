@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from chronicle.cli.options import Json, ProjectName, Since, SourceKey, Until, opened_archive, project_id, source_key
+from chronicle.cli.panels import Panel
 from chronicle.errors import InvalidError
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ HEADERS = ("Input", "Output", "Cache read", "Cache write", "Cost")
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Read")
+@app.command(rich_help_panel=Panel.READ)
 def usage(
     by: Annotated[Literal["day", "project", "source", "model"], typer.Option(help="What each row is.")] = "day",
     since: Since = None,
