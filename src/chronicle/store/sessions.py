@@ -3,6 +3,8 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection
+from itertools import takewhile
+from operator import eq
 from typing import Any, NamedTuple
 
 import msgspec
@@ -75,7 +77,7 @@ def short_id(archive: Archive, session_id: str) -> str:
     """A start of the id that is unique now, and long enough to stay so for a while."""
     sql = """SELECT (SELECT max(id) FROM sessions WHERE id < ?1), (SELECT min(id) FROM sessions WHERE id > ?1)"""
     neighbours = archive.row(sql, (session_id,))
-    shared = [len(os.path.commonprefix([session_id, other or ""])) for other in neighbours]  # noqa: RUF071
+    shared = [sum(takewhile(bool, map(eq, session_id, other or ""))) for other in neighbours]
     return session_id[: max(8, max(shared) + 2)]
 
 

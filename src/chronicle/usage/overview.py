@@ -15,9 +15,9 @@ from chronicle.store.events import messages_by_key
 from chronicle.store.overview import Step, children, own_steps
 from chronicle.store.sessions import descendants, session, sessions_by_pk
 from chronicle.store.sums import Sums
-from chronicle.usage import work
 from chronicle.usage.prices import PriceList, table_version
 from chronicle.usage.spend import Spend, add_call, combined, spend_of
+from chronicle.usage.work import Work, work
 
 MOST_POINTS = 600
 
@@ -66,7 +66,7 @@ class Overview(msgspec.Struct):
     context: list[ContextPoint]
     """The size of each call's prompt. A long session is thinned out, and keeps its peaks and troughs."""
     compactions: list[Compaction]
-    work: work.Work
+    work: Work
     price_table: str
 
 
@@ -115,7 +115,7 @@ def overview(archive: Archive, pk: int) -> Overview:
                 for index, step in enumerate(steps)
                 if step.notice == "compaction"
             ],
-            work=work.work(archive, pk, steps, cwd),
+            work=work(archive, pk, steps, cwd),
             price_table=table_version(),
         )
 
