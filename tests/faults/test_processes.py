@@ -84,7 +84,10 @@ def test_kill_at_random_moments_of_a_migration(archive, start, expected, tmp_pat
 
 
 def test_ctrl_c(archive, start, assert_recovers):
-    process = start("import", "--all", process_group=0)
+    def as_in_a_terminal():  # a background job ignores Ctrl-C, and so would its children
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    process = start("import", "--all", process_group=0, preexec_fn=as_in_a_terminal)
     once_it_has(archive, 20, process)
     workers = psutil.Process(process.pid).children()
     os.killpg(process.pid, signal.SIGINT)
