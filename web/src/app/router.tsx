@@ -1,7 +1,9 @@
 /** Which page answers which URL. Each page's code but Home's is fetched when it is first needed. */
 import type { ComponentType } from "react";
-import { createBrowserRouter } from "react-router";
+import { createBrowserRouter, type RouteObject } from "react-router";
+import { queryClient } from "../api/client";
 import HomePage from "../features/home/HomePage";
+import { entriesQuery, sessionQuery } from "../features/playback/queries";
 import { Loading, NotFound } from "../ui/States";
 import { Crash } from "./Crash";
 import { Frame } from "./Frame";
@@ -11,6 +13,15 @@ function page(load: () => Promise<{ default: ComponentType }>) {
   return { Component: async () => (await load()).default };
 }
 
+/** The server works on a long session's outline while the page's code loads. The page awaits it, the router does not. */
+const askAhead: RouteObject = {
+  loader({ params: { id = "" } }) {
+    queryClient.prefetchQuery(sessionQuery(id));
+    queryClient.prefetchQuery(entriesQuery(id));
+  },
+  shouldRevalidate: () => false,
+};
+
 const pages = [
   { index: true, Component: HomePage },
   { path: "import", lazy: page(() => import("../features/wizard/ToolsStep")) },
@@ -19,7 +30,7 @@ const pages = [
   { path: "projects/:id", lazy: page(() => import("../features/projects/ProjectPage")) },
   { path: "search", lazy: page(() => import("../features/search/SearchPage")) },
   { path: "usage", lazy: page(() => import("../features/usage/UsagePage")) },
-  { path: "sessions/:id/*", lazy: page(() => import("../features/playback/SessionPage")) },
+  { path: "sessions/:id/*", lazy: page(() => import("../features/playback/SessionPage")), ...askAhead },
   { path: "*", Component: NotFound },
 ];
 

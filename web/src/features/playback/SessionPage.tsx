@@ -1,5 +1,5 @@
 /** A session's page: its header, and Playback below. */
-import { usePrefetchQuery, useQuery, useQueryClient } from "@tanstack/react-query";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { MessageSquareDashed } from "lucide-react";
 import { Suspense, useEffect, useMemo, useRef } from "react";
 import { useTranslation } from "react-i18next";
@@ -30,9 +30,6 @@ function useFreshContent(id: string, session: Session | undefined) {
 
 function SessionView({ id }: { id: string }) {
   const { t } = useTranslation("playback");
-  // Asked for during the first render, which React may hold back for a while after loading this page's code.
-  usePrefetchQuery(sessionQuery(id));
-  usePrefetchQuery(entriesQuery(id));
   const session = useQuery(sessionQuery(id));
   const entries = useQuery(entriesQuery(id));
   useFreshContent(id, session.data);
