@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator
 
 import watchfiles
 
-STEP_MS = 15  # events are collected this often, and handed over one step later
+STEP_MS = 20  # events are collected this often, and handed over one step later
 START_SECONDS = 0.05
 
 

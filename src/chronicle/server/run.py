@@ -1,5 +1,6 @@
 """Runs the server: chooses a port, starts the sync in the background, and stops promptly."""
 
+import asyncio
 import errno
 import logging
 import os
@@ -7,6 +8,7 @@ import secrets
 import socket
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from types import FrameType
 
@@ -74,6 +76,12 @@ class Server(uvicorn.Server):
             from chronicle.live import keep_current
 
             keep_current(self.archive, self.stopping)
+
+    async def main_loop(self) -> None:
+        """Sleeps until stopped. Uvicorn's own loop polls ten times a second, which is most of an idle server's work."""
+        with ThreadPoolExecutor(1) as waiter:
+            while not await self.on_tick(0):  # renews the `Date` header
+                await asyncio.wrap_future(waiter.submit(self.stopping.wait, 1))
 
     def stop(self) -> None:
         self.stopping.set()
