@@ -79,7 +79,7 @@ class Server(uvicorn.Server):
 
     async def main_loop(self) -> None:
         """Sleeps until stopped. Uvicorn's own loop polls ten times a second, which is most of an idle server's work."""
-        with ThreadPoolExecutor(1) as waiter:
+        with ThreadPoolExecutor(1) as waiter:  # requests may fill the loop's own pool
             while not await self.on_tick(0):  # renews the `Date` header
                 await asyncio.wrap_future(waiter.submit(self.stopping.wait, 1))
 
