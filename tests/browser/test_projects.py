@@ -130,9 +130,9 @@ def test_a_project_is_synced_renamed_and_stays_removed(home, start_server, serve
 
 
 def test_projects_of_one_name_are_told_apart_by_a_folder(home, server, page):
-    for folder in ("/code/work/src/shop", "/code/play/src/shop", "/code/blog"):
+    for folder in ("/code/office/src/shop", "/code/play/src/shop", "/code/blog"):
         ClaudeLog(home, cwd=folder).prompt("Hello")
     server.import_all()
     page.goto("/")
-    for name in ("shop work 1", "shop play 1", "blog 1"):
+    for name in ("shop office 1", "shop play 1", "blog 1"):
         expect(page.get_by_role("navigation").get_by_role("link", name=name, exact=True)).to_be_visible()
