@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from chronicle.digest.report import digest
+from chronicle.usage.filter import ReportFilter
 from chronicle.usage.report import usage
 from tests.archives import import_all
 from tests.builders.claude_code import ClaudeLog
@@ -22,7 +23,7 @@ def at(day, hour=9, minute=0):
 
 def week(archive, **options):
     import_all(archive)
-    return digest(archive, **{"since": "2026-01-05", "until": "2026-01-11", "zone_name": "UTC"} | options)
+    return digest(archive, ReportFilter(**{"since": "2026-01-05", "until": "2026-01-11", "zone_name": "UTC"} | options))
 
 
 def rows(found):
@@ -86,7 +87,7 @@ def test_forks_and_subagents_count_once_and_cost_agrees_with_usage(home, archive
     assert (own["Raise the tax"].files, own["Raise the tax"].prompts) == (1, 1)
     assert own["Raise the tax"].working_seconds == 607  # The parent only waited while the subagent worked.
     assert (own["Another way"].files, own["Another way"].spend.cost, found.totals.sessions) == (0, 0.3, 4)
-    spent = usage(archive, since="2026-01-05", until="2026-01-11", zone_name="UTC")
+    spent = usage(archive, ReportFilter(since="2026-01-05", until="2026-01-11", zone_name="UTC"))
     assert found.totals.spend == spent.total
     assert {each.id: each.totals.spend for each in found.projects} == {each.id: each.spend for each in spent.projects}
     assert "**Write a post** (under 1 min, unpriced)" in found.markdown

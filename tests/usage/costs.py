@@ -4,6 +4,7 @@ import msgspec
 import pytest
 
 from chronicle.store.sessions import pk_of
+from chronicle.usage.filter import ReportFilter
 from chronicle.usage.overview import overview
 from chronicle.usage.report import usage
 from tests.archives import import_all
@@ -22,7 +23,7 @@ def counts(spend):
 
 def imported(archive, zone_name="UTC", **filters):
     import_all(archive)
-    return usage(archive, zone_name=zone_name, **filters)
+    return usage(archive, ReportFilter(zone_name=zone_name, **filters))
 
 
 def overview_of(archive, id):

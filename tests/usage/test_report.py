@@ -14,6 +14,7 @@ from chronicle.store import projects
 from chronicle.store.archive import Archive
 from chronicle.store.sessions import pk_of
 from chronicle.usage import day_blocks, report
+from chronicle.usage.filter import ReportFilter
 from chronicle.usage.prices import PriceList
 from chronicle.usage.report import usage
 from tests.archives import import_all, session
@@ -64,7 +65,7 @@ def test_days_and_periods_hold_the_right_calls_in_any_time_zone(home, archive):
         for moment in wanted:
             day = moment.astimezone(ZoneInfo(zone)).date()
             days[day] = days.get(day, 0) + 1
-        found = usage(archive, zone_name=zone, **period)
+        found = usage(archive, ReportFilter(zone_name=zone, **period))
         assert {day.day: day.spend.calls for day in found.days} == days
         assert (found.total.calls, found.sessions) == (len(wanted), bool(wanted))
         assert [each.spend.cost for each in found.dearest] == [dollars(SONNET, input=len(wanted))] * bool(wanted)
@@ -129,7 +130,7 @@ def test_removing_an_original_hands_its_cost_to_the_copy(home, archive):
     other = spent(home, 30, start=claude_code.START + timedelta(days=90))
     assert counts(imported(archive).total) == {"input": 1230}
     remove_sessions(archive, [pk_of(archive, original.id), pk_of(archive, other.id)])
-    found = usage(archive, zone_name="UTC")
+    found = usage(archive, ReportFilter(zone_name="UTC"))
     assert [(each.id, counts(each.spend)) for each in found.dearest] == [(copy.id, {"input": 1200})]
     assert by_day(found) == {"2026-01-05": dollars(SONNET, input=1200)}
 
@@ -165,7 +166,7 @@ def test_only_what_changed_is_worked_out_again(home, archive, counted):
     assert counts(imported(archive).total) == {"input": 507}
     assert (len(priced), len(summed)) == (2, 1)
     with closing(Archive()) as as_another_process:
-        assert counts(usage(as_another_process, zone_name="Asia/Kolkata").total) == {"input": 507}
+        assert counts(usage(as_another_process, ReportFilter(zone_name="Asia/Kolkata")).total) == {"input": 507}
     assert len(priced) == 2
 
 
@@ -234,6 +235,6 @@ def test_a_zone_that_the_system_lacks_is_known_all_the_same(home, archive):
     zoneinfo.reset_tzpath([])
     zoneinfo.ZoneInfo.clear_cache()
     try:
-        assert list(by_day(usage(archive, zone_name="Asia/Calcutta"))) == ["2026-01-06"]
+        assert list(by_day(usage(archive, ReportFilter(zone_name="Asia/Calcutta")))) == ["2026-01-06"]
     finally:
         zoneinfo.reset_tzpath()

@@ -22,7 +22,7 @@ from chronicle.digest.work import DayWork, Slot, WorkByDay, spend, working_secon
 from chronicle.errors import InvalidError
 from chronicle.model.naming import one_line
 from chronicle.model.rows import Session
-from chronicle.model.time import from_epoch, zone_named
+from chronicle.model.time import from_epoch
 from chronicle.redaction import records
 from chronicle.redaction.redactor import Redactor
 from chronicle.store.archive import Archive
@@ -30,7 +30,7 @@ from chronicle.store.calls import EARLIEST, LATEST, session_calls
 from chronicle.store.projects import list_projects
 from chronicle.store.sessions import SessionFilter, active_in, sessions_by_pk
 from chronicle.store.usage import Scope
-from chronicle.usage.report import scope_of
+from chronicle.usage.filter import EVERYTHING, ReportFilter
 
 DEFAULT_DAYS = 7
 LONGEST_HEADLINE = 90
@@ -40,23 +40,15 @@ _OPENING_HEADING = re.compile(r"(?:.*:\s+)?^# +(?:Plan: )?(\S.*)", re.MULTILINE)
 Works = dict[Slot, DayWork]
 
 
-def digest(
-    archive: Archive,
-    source: str | None = None,
-    project: int | None = None,
-    since: str | None = None,
-    until: str | None = None,
-    zone_name: str | None = None,
-    machine: str | None = None,
-) -> Digest:
+def digest(archive: Archive, only: ReportFilter = EVERYTHING) -> Digest:
     """Without `since`, it covers the seven days that end today, or with `until`."""
-    zone = zone_named(zone_name)
-    asked = scope_of(source, project, since, until, zone, machine)
-    scope, first_day, last_day = _period(asked, bool(since), bool(until), zone)
+    zone = only.zone()
+    scope, first_day, last_day = _period(only.scope(), bool(only.since), bool(only.until), zone)
     work = WorkByDay(archive, scope, zone)
     with archive.reading():
-        only = SessionFilter(source, project, from_epoch(scope.since), from_epoch(scope.until), machine=machine)
-        active = [each for each in session_calls(archive.connection, active_in(archive, only)) if work.wants(each)]
+        since, until = from_epoch(scope.since), from_epoch(scope.until)
+        pks = active_in(archive, SessionFilter(only.source, only.project, since, until, machine=only.machine))
+        active = [each for each in session_calls(archive.connection, pks) if work.wants(each)]
         for session in active:
             work.add(session)
         git_errors = add_outcomes(work, active)

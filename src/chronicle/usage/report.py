@@ -1,9 +1,7 @@
 """Reports usage over the whole archive: by day, project, source and model, and the most expensive sessions."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime, tzinfo
 from functools import partial
 from itertools import chain
 from weakref import WeakKeyDictionary
@@ -11,12 +9,12 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from chronicle.model.naming import project_name, session_title
-from chronicle.model.time import period, zone_named
 from chronicle.store.archive import Archive
 from chronicle.store.calls import SessionCalls
-from chronicle.store.usage import FOREVER, QUARTER, Scope, Sums
+from chronicle.store.usage import QUARTER, Sums
 from chronicle.store.usage_cache import UsageCache
 from chronicle.usage.day_blocks import BlockCache, DayUsage, Key, grouped
+from chronicle.usage.filter import EVERYTHING, ReportFilter
 from chronicle.usage.model_names import row_names
 from chronicle.usage.prices import PriceList, table_version
 from chronicle.usage.spend import Spend, add_call, combined, spend_of
@@ -64,18 +62,9 @@ class Usage(msgspec.Struct):
 _caches: WeakKeyDictionary[Archive, tuple[UsageCache, BlockCache]] = WeakKeyDictionary()
 
 
-def usage(
-    archive: Archive,
-    source: str | None = None,
-    project: int | None = None,
-    since: str | None = None,
-    until: str | None = None,
-    zone_name: str | None = None,
-    machine: str | None = None,
-) -> Usage:
-    """Sums each call on the day that it was made. Days are those of the named time zone, or else of this machine."""
-    zone, prices = zone_named(zone_name), PriceList.configured()
-    scope = scope_of(source, project, since, until, zone, machine)
+def usage(archive: Archive, only: ReportFilter = EVERYTHING) -> Usage:
+    """Sums each call on the day that it was made."""
+    zone, scope, prices = only.zone(), only.scope(), PriceList.configured()
     cache, block_cache = _caches.setdefault(archive, (UsageCache(archive.path), BlockCache()))
     with cache.current(prices.basis, partial(_tally, prices), scope) as view:
         blocks = list(block_cache.blocks(view, zone))
@@ -102,18 +91,6 @@ def usage(
     )
 
 
-def scope_of(
-    source: str | None,
-    project: int | None,
-    since: str | None,
-    until: str | None,
-    zone: tzinfo | None,
-    machine: str | None,
-) -> Scope:
-    start, end = period(since, until, zone)
-    return Scope(source, project, _seconds(start) if start else 0, _seconds(end) if end else FOREVER, machine)
-
-
 def _tally(prices: PriceList, session: SessionCalls, since: int, until: int) -> dict[tuple[int, str], Sums]:
     """Sums a session's calls by quarter of an hour and model."""
     sums: defaultdict[tuple[int, str], Sums] = defaultdict(Sums)
@@ -129,7 +106,3 @@ def _tally(prices: PriceList, session: SessionCalls, since: int, until: int) -> 
 def ranked(parts: Iterable[list[tuple[Key, Sums]]]) -> list[tuple[Key, Spend]]:
     totals = sorted(grouped(chain.from_iterable(parts)), key=lambda each: (-each[1].cost, -each[1].tokens))
     return [(key, spend_of(sums)) for key, sums in totals]
-
-
-def _seconds(moment: str) -> int:
-    return math.ceil(datetime.fromisoformat(moment).timestamp())

@@ -35,10 +35,11 @@ def digest(
     """
     from chronicle.digest import report
     from chronicle.ingest.machines.status import known_machine
+    from chronicle.usage.filter import ReportFilter
 
     with opened_archive() as archive:
-        where = *source_and_project(archive, source, project), since, until
-        found = report.digest(archive, *where, tz, known_machine(archive, machine))
+        where = *source_and_project(archive, source, project), known_machine(archive, machine), since, until
+        found = report.digest(archive, ReportFilter(*where, tz))
     if as_json:
         print_json(found)
         return

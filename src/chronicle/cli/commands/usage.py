@@ -39,12 +39,13 @@ def usage(
     from chronicle.cli.usage_table import print_usage
     from chronicle.ingest.machines.status import known_machine
     from chronicle.usage import report, table
+    from chronicle.usage.filter import ReportFilter
 
     if as_json and as_csv:
         raise InvalidError("Choose either --json or --csv.")
     with opened_archive() as archive:
-        where = *source_and_project(archive, source, project), since, until
-        found = report.usage(archive, *where, tz, known_machine(archive, machine))
+        where = *source_and_project(archive, source, project), known_machine(archive, machine), since, until
+        found = report.usage(archive, ReportFilter(*where, tz))
     rows = table.table(found, by)
     if as_json:
         print_json(rows)
@@ -54,4 +55,4 @@ def usage(
         print_usage(by, rows.items, found, "Add prices in config.toml.")
         say(f"These are list prices in US dollars (genai-prices {rows.price_table}), not a bill.", "dim")
     else:
-        say("No usage matches." if any(where) or machine else "No sessions yet. Run `chronicle import --all`.")
+        say("No usage matches." if any(where) else "No sessions yet. Run `chronicle import --all`.")

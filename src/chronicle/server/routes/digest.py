@@ -5,6 +5,7 @@ from litestar.params import FromQuery
 
 from chronicle.digest.types import Digest
 from chronicle.server.parameters import MachineFilter, ProjectFilter, Since, TheArchive, Until, Zone
+from chronicle.usage.filter import ReportFilter
 
 
 @get("/digest", sync_to_thread=True)
@@ -20,4 +21,4 @@ def get_digest(
     """By project and day, the sessions and what came of them, redacted. By default, of the past seven days."""
     from chronicle.digest.report import digest  # Its Markdown library would slow the server's start.
 
-    return digest(archive, source, project, since, until, tz, machine)
+    return digest(archive, ReportFilter(source, project, machine, since, until, tz))

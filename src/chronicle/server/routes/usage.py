@@ -9,6 +9,7 @@ from litestar.params import FromPath, FromQuery, JSONBody
 from chronicle.config import Price, save_setting
 from chronicle.ingest.on_demand import synced_pk
 from chronicle.server.parameters import MachineFilter, ProjectFilter, Since, TheArchive, Until, Zone
+from chronicle.usage.filter import ReportFilter
 from chronicle.usage.overview import Overview, overview
 from chronicle.usage.prices import PriceList
 from chronicle.usage.report import Usage, usage
@@ -30,7 +31,7 @@ def get_usage(
     tz: Zone = None,
 ) -> Usage:
     """Tokens and their cost at list prices, by day, project, source and model, and the most expensive sessions."""
-    return usage(archive, source, project, since, until, tz, machine)
+    return usage(archive, ReportFilter(source, project, machine, since, until, tz))
 
 
 @get("/sessions/{id:str}/overview", sync_to_thread=True)
