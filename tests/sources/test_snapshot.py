@@ -114,6 +114,58 @@ def test_writes_into_a_reused_wal_are_seen_though_its_size_stays(tool):
             assert len(notes(tool.path)) == count
 
 
+@posix_only
+def test_a_database_that_is_overwritten_with_its_size_and_time_kept_is_copied_again(home):
+    first, second = (Tool(home / "tool" / name, "delete") for name in ("first.db", "second.db"))
+    for tool in (first, second):
+        tool.write(tool.path.stem)
+        tool.connection.close()
+        os.utime(tool.path, (1, 1))
+    with keep_snapshots():
+        assert notes(first.path) == ["first"]
+        changed = first.path.stat().st_ctime_ns
+        while first.path.stat().st_ctime_ns == changed:
+            shutil.copy2(second.path, first.path)
+        assert notes(first.path) == ["second"]
+
+
+@pytest.mark.parametrize("tick", [1, 2])
+def test_no_write_is_missed_where_times_have_whole_seconds(home, monkeypatch, tick):
+    tool, stamp = Tool(home / "tool" / "state.db", "delete"), replica._stamp
+    clock = SimpleNamespace(
+        now=1000.1, time=lambda: clock.now, sleep=lambda span: setattr(clock, "now", clock.now + span)
+    )
+    monkeypatch.setattr(replica, "time", clock)
+    with keep_snapshots():
+        for count in range(1, 4):
+            tool.write()
+            times = dict.fromkeys(("written_ns", "changed_ns"), int(clock.now // tick * tick) * 10**9)
+            monkeypatch.setattr(
+                replica, "_stamp", lambda path, times=times: (real := stamp(path)) and real._replace(**times)
+            )
+            assert len(notes(tool.path)) == count
+    tool.connection.close()
+
+
+@posix_only
+@pytest.mark.parametrize("is_written", [True, False])
+@pytest.mark.parametrize("deleted", ["", "*/", "*/*"])
+def test_a_copy_that_a_cleaner_has_deleted_is_made_again(tool, deleted, is_written):
+    tool.write()
+    with keep_snapshots():
+        notes(tool.path)
+        for copy in snapshots._own_copies().by_original.values():
+            copy.close_if_idle()
+        for path in list(snapshot_dir().glob(deleted)) if deleted else [snapshot_dir()]:
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if is_written:
+            tool.write()
+        assert len(notes(tool.path)) == 1 + is_written
+        remove_stale_snapshots()
+        assert len(list(snapshot_dir().glob("*/"))) == 1
+    assert leftovers() == []
+
+
 def test_a_half_written_transaction_outside_wal_mode_is_rolled_back(home):
     tool = Tool(home / "old.db", "delete")
     tool.write("a")

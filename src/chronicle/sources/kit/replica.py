@@ -34,6 +34,8 @@ class _Stamp(NamedTuple):
     inode: int
     size: int
     written_ns: int
+    changed_ns: int
+    """A copying tool may set the modification time back, but not this one."""
 
 
 class _State(NamedTuple):
@@ -58,14 +60,16 @@ class Replica:
 
     @property
     def exists(self) -> bool:
-        return self._state is not None
+        return self._state is not None and os.path.exists(self.path)
 
     @property
     def is_current(self) -> bool:
-        return self._state == self._state_now()
+        return self.exists and self._state == self._state_now()
 
     def update(self) -> None:
         """Afterwards the copy has all that was committed before the call. If that fails, there is no copy."""
+        if not self.exists:
+            self.remove()
         try:
             for _ in range(ATTEMPTS):
                 _wait_for_clock_tick(state := self._state_now())
@@ -195,14 +199,16 @@ def _stamp(path: str) -> _Stamp | None:
         status = os.stat(path)
     except FileNotFoundError:
         return None
-    return _Stamp(status.st_ino, status.st_size, status.st_mtime_ns)
+    return _Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def _wait_for_clock_tick(state: _State) -> None:
     """Waits until any further write is sure to change a modification time."""
-    age = time.time() - max((stamp.written_ns for stamp in state if stamp), default=0) / 1e9
-    if abs(age) < CLOCK_TICK:
-        time.sleep(CLOCK_TICK - age)
+    written_ns = max((stamp.written_ns for stamp in state if stamp), default=0)
+    # FAT keeps only even seconds, and HFS+ and sshfs keep only whole ones.
+    tick = CLOCK_TICK + next((seconds for seconds in (2, 1) if written_ns % (seconds * 10**9) == 0), 0)
+    if abs(age := time.time() - written_ns / 1e9) < tick:
+        time.sleep(tick - age)
 
 
 def _clone(original: str, target: str) -> bool:

@@ -176,7 +176,8 @@ class _Copies:
 
     def of(self, original: str) -> _Copy:
         with self.lock:
-            copy = self.by_original.pop(original, None) or _Copy(original, str(self.folder() / uuid.uuid4().hex))
+            folder = self.folder()
+            copy = self.by_original.pop(original, None) or _Copy(original, str(folder / uuid.uuid4().hex))
             self.by_original[original] = copy
             return copy
 
@@ -194,20 +195,26 @@ class _Copies:
                 self.claimed = None
 
     def folder(self) -> Path:
+        """It is made again if the user, or a cleaner of temporary files, has deleted it."""
         if not self.claimed:
             remove_stale_snapshots()
-            folder = snapshot_dir() / f"{FOLDER_PREFIX}{uuid.uuid4().hex}"
-            try:
-                for parent in (folder.parent.parent, folder.parent):  # As a rule, the first is the data folder.
-                    parent.mkdir(0o700, parents=True, exist_ok=True)
-                lock = _claim(folder)  # Without the lock, another process would take the new folder for a stale one.
-                folder.mkdir(0o700)
-            except OSError as error:
-                raise LogError(
-                    f"no copy can be made: {error}. Set CHRONICLE_SNAPSHOT_DIR to another folder."
-                ) from error
-            self.claimed = folder, lock
-        return self.claimed[0]
+            return self._make(snapshot_dir() / f"{FOLDER_PREFIX}{uuid.uuid4().hex}")
+        folder, lock = self.claimed
+        if folder.is_dir() and os.path.exists(lock.lock_file):
+            return folder
+        lock.release()
+        return self._make(folder)
+
+    def _make(self, folder: Path) -> Path:
+        try:
+            for parent in (folder.parent.parent, folder.parent):  # As a rule, the first is the data folder.
+                parent.mkdir(0o700, parents=True, exist_ok=True)
+            # Without the lock, another process would take the new folder for a stale one.
+            self.claimed = folder, _claim(folder)
+            folder.mkdir(0o700, exist_ok=True)
+        except OSError as error:
+            raise LogError(f"no copy can be made: {error}. Set CHRONICLE_SNAPSHOT_DIR to another folder.") from error
+        return folder
 
 
 _BY_PROCESS: dict[int, _Copies] = {}
