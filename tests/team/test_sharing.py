@@ -205,6 +205,29 @@ def test_a_subagent_that_went_into_a_private_folder_keeps_its_session_private(te
     assert not team.rows("SELECT FROM sessions")
 
 
+def test_work_in_another_repository_stays_private_wherever_that_lies(team, alpha, tmp_path):
+    around = repository(tmp_path.resolve() / "around", FORK)
+    shop = repository(around / "shop", UPSTREAM)
+    nested, beside = repository(shop / "payroll", FORK), repository(tmp_path.resolve() / "beside", FORK)
+    git(shop, "worktree", "add", worktree := shop / ".worktrees" / "fix")
+    (shop / "src").mkdir()
+    for folder in (around, nested, beside, worktree, shop / "src"):
+        log = alpha.session(folder.name, cwd=shop)
+        for cwd in (folder, shop):
+            log.cwd = str(cwd)
+            log.prompt("Go on here.")
+    alpha.share(shop)
+    assert pushed(team) == ["fix", "src"]
+
+    (nested / ".git").rename(tmp_path / "deleted")
+    alpha.run("push")
+    assert pushed(team) == ["fix", "src"]
+
+    alpha.session("in-payroll", cwd=nested)
+    alpha.share(nested)
+    assert pushed(team) == ["fix", "in-payroll", "payroll", "src"]
+
+
 def test_excluding_a_folder_deletes_its_sessions_there_although_the_archive_keeps_them(team, alpha):
     alpha.session("outside")
     (inside := alpha.session("inside")).cwd = f"{SHOP}/payroll"

@@ -50,6 +50,8 @@ class Choices(msgspec.Struct):
     shares: list[Share] = []
     private: list[str] = []
     """These sessions stay private although their folder is shared. Each is given by `ids.private_mark`."""
+    repositories: list[str] = []
+    """The tops of the repositories that the sessions of shared folders worked in. Deleting one must not share more."""
 
     def share_at(self, folder: str) -> Share | None:
         return next((each for each in self.shares if each.folder == folder), None)

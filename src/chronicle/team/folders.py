@@ -2,13 +2,14 @@
 
 import os
 from collections import defaultdict
-from functools import cache
+from collections.abc import Collection
+from functools import cache, partial
 from typing import NamedTuple
 
 from chronicle import paths
 from chronicle.ingest.exclusions import Exclusions
-from chronicle.ingest.machines.folders import facts_of, local_facts
-from chronicle.model.machines import folder_on
+from chronicle.ingest.machines.folders import facts_of, local_facts, local_place
+from chronicle.model.machines import FolderFacts, folder_on
 from chronicle.store.archive import Archive
 from chronicle.store.machines import folder_facts
 from chronicle.store.session_folders import PlacedSession, placed_sessions
@@ -43,17 +44,18 @@ class SharedFamily(NamedTuple):
 
 class Folders:
     def __init__(self, archive: Archive) -> None:
-        self._archive = archive
         self.sessions = placed_sessions(archive)
         self.families = _families(self.sessions)
         self._latest_in = {family.root.folder: family.root for family in self.families}
         self.remote = cache(self._remote)
+        self._facts_on = cache(partial(folder_facts, archive))
+        self._place = cache(self._find_place)
         self._exclusions = Exclusions(archive)
 
     def _remote(self, folder: str) -> str | None:
         """The folder's `origin` today, or at its machine's last pull."""
         if (session := self._latest_in.get(folder)) and session.machine and session.cwd:
-            return facts_of(folder_facts(self._archive, session.machine), session.cwd).remote
+            return facts_of(self._facts_on(session.machine), session.cwd).remote
         facts = local_facts(folder) if os.path.isdir(folder) else None
         return facts.remote if facts else None
 
@@ -63,9 +65,15 @@ class Folders:
             if self.remote(share.folder) not in (None, *share.remotes):
                 share.paused = True
 
+    def remember_repositories(self, choices: Choices) -> None:
+        folders = {share.folder for share in choices.shares}
+        families = (family for family in self.families if family.root.folder in folders)
+        roots = {place.root for family in families for place in self._places(family) if place.root}
+        choices.repositories = sorted(roots.union(choices.repositories))
+
     def shared(self, choices: Choices) -> list[SharedFamily]:
         shares = {share.folder: share for share in choices.shares}
-        private = set(choices.private)
+        private, repositories = set(choices.private), set(choices.repositories)
         found = []
         for family in self.families:
             root = family.root
@@ -76,7 +84,8 @@ class Folders:
                 continue
             if any(map(self._exclusions.covers, {root.folder, *kept.cwds})):
                 continue
-            touched = [share, *map(shares.get, self._other_folders(kept))]
+            others = self._other_folders(kept) | self._other_repositories(kept, repositories)
+            touched = [share, *map(shares.get, others)]
             chosen = narrowest([each.level if each else None for each in touched])
             sendable = narrowest([each.confirmed if each and not each.paused else None for each in touched])
             if chosen:
@@ -94,6 +103,34 @@ class Folders:
                     found.add(folder)
                     break
         return found
+
+    def _other_repositories(self, family: Family, remembered: Collection[str]) -> set[str]:
+        """Finds the other repositories that these sessions worked in, also those around or in their own folder.
+
+        Each is given by the nearest folder in it that has sessions, or else by its top.
+        """
+        if len(family.cwds) < 2:
+            return set()
+        places = self._places(family)
+        tops = {place.root for place in places}
+
+        def up_to_top(folder: str) -> list[str]:
+            """Empty if the folder is in no repository."""
+            line = paths.ancestors(folder)
+            return next((line[:count] for count, each in enumerate(line, 1) if each in tops or each in remembered), [])
+
+        own_top = up_to_top(family.root.folder)[-1:]
+        lines = [line for place in places if (line := up_to_top(place.folder)) and line[-1:] != own_top]
+        return {next((each for each in line if each in self._latest_in), line[-1]) for line in lines}
+
+    def _places(self, family: Family) -> set[FolderFacts]:
+        cwds = ((session.machine, cwd) for session in family.sessions for cwd in session.cwds)
+        return {self._place(machine, paths.normalize(cwd)) for machine, cwd in cwds if paths.is_absolute(cwd)}
+
+    def _find_place(self, machine: str, cwd: str) -> FolderFacts:
+        """A working folder and the top of its repository, both spelled as by `folder_on`."""
+        facts = (facts_of(self._facts_on(machine), cwd) if machine else local_place(cwd)) or FolderFacts(cwd)
+        return FolderFacts(folder_on(machine, facts.folder), root=facts.root and folder_on(machine, facts.root))
 
 
 def _families(sessions: list[PlacedSession]) -> list[Family]:

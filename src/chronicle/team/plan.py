@@ -35,6 +35,7 @@ class Plan:
         self.folders = Folders(archive)
         with editing_choices() as saved:
             self.folders.pause_changed(saved)
+            self.folders.remember_repositories(saved)
         self.saved_choices, choices = saved, deepcopy(saved)
         choices.direct_to(f"{self.member}@{value(connection, 'SELECT team FROM schema_version')}")
         self.choices = choices

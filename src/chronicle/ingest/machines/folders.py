@@ -17,6 +17,13 @@ from chronicle.sources.kit.homes import leads_outside, reading_home
 
 def local_facts(cwd: str) -> FolderFacts | None:
     """What this machine knows of one of its own working folders. None for a path that it can't have."""
+    if (facts := local_place(cwd)) and facts.root:
+        return FolderFacts(facts.folder, facts.worktree, facts.root, *_remote_and_root_commit(facts.root))
+    return facts
+
+
+def local_place(cwd: str) -> FolderFacts | None:
+    """Like `local_facts`, but without the remote and the root commit, for which Git must be run."""
     if not paths.is_here(cwd) or "\0" in cwd:
         return None
     folder, worktree = main_folder(paths.normalize(os.path.realpath(cwd)))
@@ -24,7 +31,7 @@ def local_facts(cwd: str) -> FolderFacts | None:
     # A home folder under version control does not make clones of the folders in it.
     if not root or Path.home().resolve().is_relative_to(root):
         return FolderFacts(folder, worktree)
-    return FolderFacts(folder, worktree, root, *_remote_and_root_commit(root))
+    return FolderFacts(folder, worktree, root)
 
 
 def mounted_facts(mount: Mount, cwds: Iterable[str]) -> dict[str, FolderFacts]:
