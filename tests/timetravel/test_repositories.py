@@ -7,8 +7,10 @@ from datetime import timedelta
 from unittest.mock import Mock
 
 import pytest
+from typer.testing import CliRunner
 
 from chronicle import git
+from chronicle.cli import app
 from chronicle.ingest.projects import associate
 from chronicle.timetravel.answers.commits import commits_of
 from chronicle.timetravel.answers.diffs import patch_between
@@ -309,6 +311,17 @@ def test_a_repository_that_git_refuses_is_named_as_the_cause(project, archive, t
         assert tree_at(archive, pk, None).git_error == restored.git_error
         assert caplog.text.count("dubious ownership") == 1
     assert restore(archive, pk, None, tmp_path / "allowed").files == 1
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_restore_fails_without_the_files_of_a_refused_repository(project, tmp_path, monkeypatch, options):
+    project.commit({"a.txt": TEXT})
+    project.pk(log := project.claude())
+    monkeypatch.setitem(git._VARIABLES, "GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    done = CliRunner().invoke(app, ["restore", log.id, "--to", str(tmp_path / "refused"), *options])
+    assert done.exit_code == 1
+    assert "lacks the files that only Git has" in str(done.exception)
+    assert "refused" in done.stdout
 
 
 def test_git_has_a_time_limit(project, archive, monkeypatch):

@@ -1,14 +1,17 @@
 """The `cat`, `diff` and `restore` commands."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from chronicle.cli.options import LARGEST, Json, SessionId, opened_archive
 from chronicle.cli.panels import Panel
 from chronicle.cli.terminal import counted, print_bytes, print_json, print_table, say, warn
-from chronicle.errors import NotFoundError
+from chronicle.errors import ChronicleError, NotFoundError
+
+if TYPE_CHECKING:
+    from chronicle.timetravel.answers.restore import Restored
 
 _SEQ = "A message's number, as `chronicle show` gives it, or -1 for the session's start."
 
@@ -95,13 +98,22 @@ def restore(
     """Write the project, as it was at a message, into a new folder."""
     from chronicle.ingest.on_demand import synced_pk
     from chronicle.timetravel.answers.restore import restore as restore_tree
-    from chronicle.timetravel.version import REASONS
 
     with opened_archive() as archive:
         restored = restore_tree(archive, synced_pk(archive, id, at), at, to.expanduser())
     if as_json:
         print_json(restored)
-        return
+    else:
+        _print_restored(restored)
+    if restored.git_error:
+        raise ChronicleError(
+            f"{restored.folder} lacks the files that only Git has, since the repository could not be read."
+        )
+
+
+def _print_restored(restored: "Restored") -> None:
+    from chronicle.timetravel.version import REASONS
+
     say(f"Wrote {counted(restored.files, 'file')} to {restored.folder}.")
     if restored.unsure:
         say(f"Unsure of {counted(len(restored.unsure), 'file')}:")
