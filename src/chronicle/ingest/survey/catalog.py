@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from chronicle.ingest.survey.damaged import damaged_logs
 from chronicle.ingest.survey.folders import folders_to_survey
 from chronicle.ingest.survey.logs import ScanCache, SurveyedLog, find_logs, stamp_logs, unreadable
 from chronicle.ingest.survey.machine_copies import across_machines
@@ -95,6 +96,9 @@ class Catalog:
             self.latest.visited.update(folder for folder, _ in visited)
             if not self.folder:
                 self.latest.unread += unread_data(self.archive, source, logs.values(), visited, self.home)
+        if self.folder:
+            logs_found = [(self.sources[key], each) for key, logs in self._logs.items() for each in logs.values()]
+            self.latest.problems += damaged_logs(logs_found)
 
     def _survey_changes(self, paths: Collection[str]) -> None:
         self.latest = Survey(set())
