@@ -8,18 +8,20 @@ import msgspec
 import pytest
 from filelock import FileLock
 
-from chronicle.config import save_setting
+from chronicle.config import data_dir, save_setting
 from chronicle.ingest.pipeline import batches, pool, worker
+from chronicle.model.changes import Changes
+from chronicle.sources.base import Log
 from chronicle.sources.codex import tools
 from chronicle.sources.kit import jsonl
-from chronicle.sources.registry import all_sources
+from chronicle.sources.registry import all_sources, source_named
 from chronicle.store import search_index, search_terms
 from chronicle.store.checkpoints import checkpoint_of
 from chronicle.store.links import writing
 from chronicle.store.search import SearchFilter, search
 from tests.archives import import_all, texts
 from tests.builders.claude_code import ClaudeLog
-from tests.builders.codex import Rollout
+from tests.builders.codex import Rollout, data_url
 
 
 def calls_of(monkeypatch, owner, name):
@@ -153,6 +155,40 @@ def test_a_large_output_is_held_only_a_few_times(home, archive, monkeypatch, kin
 
     assert peak < 4.5 * len(output)
     assert len(search(archive, '"fail in getUser"', SearchFilter()).items) == 1
+
+
+@pytest.mark.parametrize("exit_code", [0, 1])
+def test_the_second_copy_of_a_large_output_is_dropped_before_the_first_is_decoded(home, monkeypatch, exit_code):
+    output = ("word" + " " * 1000 + "\n") * 4000
+    log = ClaudeLog(home)
+    log.shell("make", output, exit_code)
+    source = source_named("claude-code")
+    parts = list(source.scan(Log(str(log.path))))
+    whole = [event for batch in source.read(parts, None) for event in batch.changes.events]
+    data_dir().mkdir(exist_ok=True)
+    monkeypatch.setattr(jsonl, "LARGE_RECORD", len(output))
+
+    tracemalloc.start()
+    read = list(source.read(parts, None))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert peak < 4 * len(output)
+    assert [event for batch in read for event in batch.changes.events] == whole
+    assert jsonl.can_resume(parts, read[-1].checkpoint.positions)
+
+
+def test_a_large_image_is_decoded_without_a_copy_of_its_text():
+    image = random.Random(1).randbytes(8_000_000)
+    url, changes = data_url(image), Changes()
+
+    tracemalloc.start()
+    (digest,) = changes.keep_image(url)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert peak < 1.5 * len(image)
+    assert changes.blobs[digest] == image
 
 
 def test_a_long_text_gives_the_same_terms_slice_by_slice(monkeypatch):

@@ -2,12 +2,15 @@
 
 import binascii
 import hashlib
+import io
 
 import msgspec
 
 from chronicle.model.edits import Content, Edit, Precision
 from chronicle.model.events import Event, ModelCall, Problem
 from chronicle.model.links import Link
+
+BASE64_SLICE = 1 << 20  # This must be a multiple of four.
 
 
 class Facts(msgspec.Struct, omit_defaults=True):
@@ -66,11 +69,14 @@ class Changes(msgspec.Struct):
 
     def keep_image(self, encoded: str) -> tuple[str, ...]:
         """Keeps base64 or a `data:` URL. Returns what to add to `Event.images`, which is nothing for other text."""
+        decoded = io.BytesIO()
         try:
-            data = binascii.a2b_base64(encoded.rpartition(",")[2], strict_mode=True)
+            # Cutting a URL's prefix off would copy the whole image, so it is decoded a slice at a time.
+            for start in range(encoded.rfind(",") + 1, len(encoded), BASE64_SLICE):
+                decoded.write(binascii.a2b_base64(encoded[start : start + BASE64_SLICE], strict_mode=True))
         except (binascii.Error, ValueError):
             return ()
-        return (self.keep(data),) if data else ()
+        return (self.keep(data),) if (data := decoded.getvalue()) else ()
 
 
 class Position(msgspec.Struct, array_like=True):

@@ -1,26 +1,23 @@
 """Keeps the server's memory at what it holds, rather than at the sum of its threads' peaks."""
 
-import ctypes
 import gc
-import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from chronicle.memory import release_memory
+from chronicle.memory import release_memory, share_one_heap
 from chronicle.service.jobs import in_background
 
 CHECK_SECONDS = 15
 WORK_SECONDS = 0.5
 """Memory is given back after this much CPU time, so an idle server hardly ever does it."""
-_M_ARENA_MAX = -8  # This is from glibc's malloc.h.
 
 
 @contextmanager
 def staying_small() -> Iterator[None]:
     """This changes the whole process. Enter it once the app is built, and before any request."""
-    _share_one_heap()
+    share_one_heap()
     gc.freeze()  # The modules and the app stay to the end, so no collection needs to look at them.
     with in_background(release_after_work):
         yield
@@ -32,9 +29,3 @@ def release_after_work(stop: threading.Event) -> None:
         if time.process_time() - released_at >= WORK_SECONDS:
             release_memory()
             released_at = time.process_time()
-
-
-def _share_one_heap() -> None:
-    """glibc gives each thread a heap of its own, which grows to the largest request that the thread ever served."""
-    if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
-        set_option(_M_ARENA_MAX, 1)

@@ -13,6 +13,7 @@ import msgspec
 
 from chronicle.ingest.pipeline import worker
 from chronicle.ingest.pipeline.worker import LARGE_FRAME, End, Frame, Job
+from chronicle.memory import share_one_heap
 
 Tag = TypeVar("Tag")
 
@@ -95,6 +96,8 @@ class Pool(Generic[Tag]):
         self._feeding = len(feeds)
 
     def __enter__(self) -> Self:
+        if self._processes:
+            share_one_heap()  # Otherwise each thread would keep the room of the frames that it has passed on.
         for thread in self._threads:
             thread.start()
         return self

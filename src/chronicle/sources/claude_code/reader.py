@@ -17,6 +17,7 @@ from chronicle.sources.claude_code.progress import RepeatedCalls, has_own_transc
 from chronicle.sources.claude_code.prompts import is_warm_up, user_text_of
 from chronicle.sources.claude_code.queue import Queue
 from chronicle.sources.claude_code.records import Attachment, Line, Message, blocks_of, decode_record
+from chronicle.sources.claude_code.tools import without_repeated_output
 from chronicle.sources.claude_code.usage import SideCalls
 from chronicle.sources.kit.bounded import remember
 from chronicle.sources.kit.decoding import decode, decode_or_none
@@ -64,6 +65,9 @@ class TranscriptReader(LineReader[State]):
         self.transcript = TranscriptPath.of(self.listing.log.path)
         self.state.memory.is_agent = self.transcript.is_agent
         self.main = Conversation(self.state.memory, self.changes, self.transcript)
+
+    def abridged(self, line: bytes) -> bytes:
+        return without_repeated_output(line)
 
     def take(self, line: bytes) -> None:
         try:

@@ -2,12 +2,13 @@
 
 import re
 
+import msgspec
 from msgspec import Raw
 
 from chronicle.sources.claude_code.layout import TranscriptPath
 from chronicle.sources.claude_code.prompts import REMINDER
 from chronicle.sources.claude_code.records import Block, blocks_of
-from chronicle.sources.kit.decoding import CamelRecord, Record, decode_or_none
+from chronicle.sources.kit.decoding import DECODE_ERRORS, CamelRecord, Record, decode_or_none
 from chronicle.sources.kit.files import read_side_file
 from chronicle.sources.kit.tools import ToolTable
 
@@ -77,6 +78,22 @@ def readable(text: str) -> str:
 def exit_code(text: str) -> int | None:
     found = _EXIT_CODE.match(text)
     return int(found[1]) if found else None
+
+
+def without_repeated_output(line: bytes) -> bytes:
+    """Drops the second copy of a tool's output from a record, so that it is not held while the first is decoded.
+
+    Only a preview needs that copy. A record without a uuid stays whole too, since its key is made from its bytes.
+    """
+    try:
+        record = msgspec.json.decode(line, type=dict[str, Raw])
+    except DECODE_ERRORS:
+        return line
+    if "toolUseResult" not in record or not decode_or_none(str, record.get("uuid")) or b"<persisted-output>" in line:
+        return line
+    outcome = decode_or_none(dict[str, Raw], record["toolUseResult"])  # A text or a list is nothing but the copy.
+    details = outcome and {name: value for name, value in outcome.items() if name not in ("stdout", "stderr")}
+    return msgspec.json.encode({**record, "toolUseResult": details})
 
 
 def whole_output(preview: str, outcome: Raw, transcript: TranscriptPath) -> str:

@@ -50,6 +50,10 @@ class LineReader(Reader, ABC, Generic[State]):
     def begin(self, listing: Listing) -> None:
         """Called before the first line of each part."""
 
+    def abridged(self, line: bytes) -> bytes:
+        """Called on a line of over `LARGE_RECORD` bytes. It may leave out what `take` has no use for."""
+        return line
+
     def saved_state(self) -> bytes:
         return msgspec.msgpack.encode(self.state)
 
@@ -120,12 +124,14 @@ class LineReader(Reader, ABC, Generic[State]):
                         if not is_live(from_epoch(os.path.getmtime(path))) and line.strip(b"\0 \t\r"):
                             self.report("unfinished", "the log ends in the middle of a record", line)
                         break
+                if offset < DIGEST_BYTES:
+                    head += line[: DIGEST_BYTES - offset]
                 if size > self.record_limit:
                     self.skip_oversized(size)
                 else:
+                    if size > LARGE_RECORD and not self.trace:  # A card shows its record as it was logged.
+                        line = self.abridged(line)
                     self.take_or_salvage(line)
-                if offset < DIGEST_BYTES:
-                    head += line[: DIGEST_BYTES - offset]
                 tail = ending[-DIGEST_BYTES:] if size >= DIGEST_BYTES else (tail + ending)[-DIGEST_BYTES:]
                 offset += size
                 lines += ending[-1] == NEWLINE
