@@ -14,7 +14,7 @@ def leaky_session(home):
     log = ClaudeLog(home, "s1")
     log.prompt([text("Deploy the shop."), image()])
     log.think("The settings first.")
-    log.shell("cat .env", f"GITHUB={TOKEN}\nDB_PASSWORD={PASSWORD}\nOWNER=ann@example.org")
+    log.shell("cat .env", f"GITHUB={TOKEN}\nDB_PASSWORD={PASSWORD}\nOWNER=owner@example.org")
     log.reply("<script>document.title = 'ran'</script>\n\n![beacon](https://example.invalid/a.png)")
     log.prompt("Raise the tax.")
     log.edit("cart.py", "0.2", "0.21", before="TAX = 0.2\n")
@@ -44,7 +44,7 @@ def test_findings_are_reviewed_and_one_is_left_in(home, server, page, export, ch
     check_accessibility(page)
 
     dialog.get_by_role("link", name="Security check").click()
-    expect(page.locator("article mark")).to_have_text([TOKEN, PASSWORD, "ann@example.org"])
+    expect(page.locator("article mark")).to_have_text([TOKEN, PASSWORD, "owner@example.org"])
     page.get_by_role("article", name="password").get_by_role("button", name="Leave in").click()
     page.wait_for_url("**keep=*")
     page.reload()
@@ -104,7 +104,7 @@ def test_a_range_and_a_page_that_stands_alone(home, server, page, export, browse
 def test_the_check_keeps_its_choices_and_a_selected_call_its_own_output(home, server, page, export):
     secret = Mint(2).run(32, "0123456789abcdef")
     log = ClaudeLog(home, "s1")
-    log.prompt("Plan the layoffs with ann@example.org.")
+    log.prompt("Plan the layoffs with owner@example.org.")
     first, second = (log.call("Bash", {"command": command}) for command in ("echo $DEPLOY_TOKEN", "date"))
     log.result(first, secret)
     log.result(second, "Monday")

@@ -34,7 +34,7 @@ PASSWORD_PLACES = [
     "db:5432:shop:app:@@",
     "requirepass @@",
     "echo 'root:@@' | chpasswd",
-    "htpasswd -b users bob @@",
+    "htpasswd -b users dev @@",
     "ldapsearch -D cn=admin -w @@",
     "zip -P @@ all.zip src",
     'gh secret set DB_PASSWORD --body "@@"',

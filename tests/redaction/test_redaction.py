@@ -70,7 +70,7 @@ def test_secrets_are_found_by_their_place_even_inside_json(escapes):
         "max_tokens: 4096, input_tokens=123456789",
         "--- PASS: TestLogin_Returns401 (0.00s)",
         "PWD=/code/shop",
-        "https://example.com:8080/users/@bob and git@github.com:acme/shop.git",
+        "https://example.com:8080/users/@dev and git@github.com:acme/shop.git",
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8\nid 31b23261-e842-4be9-8fc3-8ca3fa3eef41",
         "\n".join(Mint(seed).run(64, "0123456789abcdef") for seed in range(3)),
         'if pem.startswith("-----BEGIN PRIVATE KEY-----"):\n    load(pem)',
@@ -165,12 +165,12 @@ def test_a_learned_password_is_found_anywhere_but_a_common_word_is_not():
 
 
 def test_addresses_and_the_home_folder_are_optional(home):
-    text = f"ann@example.org git@host.org:a {home}/a {home}b /Users/bo/c C:\\Users\\Cy Lee\\tmp src/home/page"
+    text = f"owner@example.org git@host.org:a {home}/a {home}b /Users/dev/c C:\\Users\\Test User\\tmp src/home/page"
     assert redact(text) == text
-    assert redact(text, emails=True) == text.replace("ann@example.org", "[REDACTED:email]")
-    assert redact(text, home=True) == f"ann@example.org git@host.org:a ~/a {home}b ~/c ~\\tmp src/home/page"
-    assert redact("/home/bo/.claude/projects/-home-bo-shop/", home=True) == "~/.claude/projects/~-shop/"
-    assert redact(r"a.md\n/Users/bo/c" + "\n-/home/bo/d", home=True) == r"a.md\n~/c" + "\n-~/d"
+    assert redact(text, emails=True) == text.replace("owner@example.org", "[REDACTED:email]")
+    assert redact(text, home=True) == f"owner@example.org git@host.org:a ~/a {home}b ~/c ~\\tmp src/home/page"
+    assert redact("/home/dev/.claude/projects/-home-dev-shop/", home=True) == "~/.claude/projects/~-shop/"
+    assert redact(r"a.md\n/Users/dev/c" + "\n-/home/dev/d", home=True) == r"a.md\n~/c" + "\n-~/d"
 
 
 def test_users_add_patterns_and_exceptions():

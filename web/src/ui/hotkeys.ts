@@ -2,7 +2,7 @@
 import { useEffect, useEffectEvent } from "react";
 import { tinykeys } from "tinykeys";
 
-export interface Hotkey {
+interface Hotkey {
   keys: string;
   label: string;
   group?: string;

@@ -227,7 +227,6 @@ class Dialog(CamelRecord):
 
 class CommandLine(CamelRecord):
     original: str = ""
-    tool_edited: str | None = None
     user_edited: str | None = None
 
 

@@ -8,7 +8,7 @@ export function formatShare(part: number) {
   return rounded.toLocaleString(i18next.language, { style: "percent", minimumFractionDigits: 1 });
 }
 
-export interface Segment {
+interface Segment {
   key: string;
   colour: string;
   /** From 0 to 1. */

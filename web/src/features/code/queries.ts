@@ -22,7 +22,7 @@ export interface FileAt {
 const BRIEFLY = { staleTime: 30_000, gcTime: 60_000 };
 const key = (id: string, ...rest: unknown[]) => ["session", id, "content", "code", ...rest];
 
-export const fileQuery = (id: string, query: FileAt) =>
+const fileQuery = (id: string, query: FileAt) =>
   queryOptions({
     ...BRIEFLY,
     queryKey: key(id, "file", query),

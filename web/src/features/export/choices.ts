@@ -23,7 +23,7 @@ export interface Choices {
 
 export type Change = (change: Partial<Choices>) => void;
 
-export function choicesIn(query: URLSearchParams): Choices {
+function choicesIn(query: URLSearchParams): Choices {
   const seq = (name: string) => (/^\d+$/.test(query.get(name) ?? "") ? Number(query.get(name)) : undefined);
   return {
     format: FORMATS.find((each) => each === query.get("format")) ?? "markdown",

@@ -3,7 +3,7 @@ import { useEffect, useEffectEvent, useState } from "react";
 import { URL_DELAY, useOnNavigation, useUrlParameter } from "../../app/urlState";
 import { useDebounced } from "../../ui/useDebounced";
 
-export const SPEEDS = [0.5, 1, 2, 4];
+const SPEEDS = [0.5, 1, 2, 4];
 const STEP_MILLISECONDS = 2400;
 
 export function usePlayer(count: number) {

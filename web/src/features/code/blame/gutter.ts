@@ -18,7 +18,7 @@ export interface Slot {
   room: number;
 }
 
-export interface Slots {
+interface Slots {
   add(slot: Slot): void;
   remove(element: Node): void;
 }

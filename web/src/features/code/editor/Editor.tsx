@@ -17,7 +17,7 @@ const NO_GUTTER: Extension = [];
 const extras = new Compartment();
 const linkedMark = Decoration.line({ class: "cm-linkedLine" });
 
-export interface EditorProps {
+interface EditorProps {
   path: string;
   text: string;
   original?: string;

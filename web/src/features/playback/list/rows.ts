@@ -19,7 +19,7 @@ const SAID = new Set<EntryType>(["user", "assistant", "thinking", "notice", "com
 /** Fewer calls than this in a row are as quick to read as their summary. */
 const SHORTEST_RUN = 3;
 
-export interface EntryRow {
+interface EntryRow {
   kind: "entry";
   key: string;
   entry: Entry;
