@@ -15,12 +15,11 @@ from chronicle.model.rows import Message, Session
 from chronicle.playback.cards import Card, card
 from chronicle.playback.diffs import FileDiff, file_diffs
 from chronicle.playback.outline import card_starts, pair_results
-from chronicle.playback.stored import read_content
 from chronicle.redaction import records
 from chronicle.redaction.redactor import MARK, Redactor, Replacement
 from chronicle.store import sessions
 from chronicle.store.archive import Archive
-from chronicle.store.blobs import blob
+from chronicle.store.blobs import blob, read_content
 from chronicle.store.calls import placed_calls
 from chronicle.store.edits import edits_at
 from chronicle.store.events import CHUNK, messages_by_key

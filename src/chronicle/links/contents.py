@@ -18,10 +18,10 @@ from chronicle.links.lines import (
     lines_of_edit,
     telling,
 )
-from chronicle.model.edits import Content
 from chronicle.store.archive import Archive
-from chronicle.store.blobs import blob
-from chronicle.store.links.reading import Moment, edit_moments, edit_with_id, shell_commands
+from chronicle.store.blobs import read_content
+from chronicle.store.edits import edit_with_id
+from chronicle.store.links.reading import Moment, edit_moments, shell_commands
 
 LOOK_BACK = 30 * 24 * 60 * 60  # Work that is older than this when a commit is authored is not compared with it.
 FOLLOW_UP = 60 * 60  # A commit by hand within this time of an edit to the same file follows it up.
@@ -140,13 +140,10 @@ class WorkIndex:
 def recorded_work(archive: Archive, sessions: Collection[int]) -> WorkIndex:
     """Gathers the sessions' edits, and their commands that write text. An edit is decoded only once it is needed."""
 
-    def text_of(content: Content) -> str:
-        return (blob(archive, content.hash) or b"").decode(errors="replace")
-
     @lru_cache(maxsize=2000)
     def edit_lines(id: int) -> Lines:
         edit = edit_with_id(archive, id)
-        return lines_of_edit(edit, text_of) if edit else Lines()
+        return lines_of_edit(edit, partial(read_content, archive)) if edit else Lines()
 
     work, discards = [], []
     for moment, id, path, deletes in edit_moments(archive, sessions):

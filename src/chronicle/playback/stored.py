@@ -6,14 +6,14 @@ from typing import Self
 
 import msgspec
 
-from chronicle.model.edits import Content, Edit
+from chronicle.model.edits import Edit
 from chronicle.model.rows import Message, Page
 from chronicle.playback.cards import Card, card
 from chronicle.playback.diffs import file_diffs
 from chronicle.playback.outline import Outline, card_starts, outline, pair_results
 from chronicle.store import sessions
 from chronicle.store.archive import Archive
-from chronicle.store.blobs import blob
+from chronicle.store.blobs import read_content
 from chronicle.store.edits import editing_keys, edits_at
 from chronicle.store.events import messages_by_key, prompt_keys
 from chronicle.store.headers import EventHeader, all_headers, headers_between, headers_of_calls
@@ -81,10 +81,6 @@ def cards(archive: Archive, pk: int, start: int, limit: int) -> Page[Card]:
             for key, result_key in pairs
         ]
     return Page(items, str(start + limit) if nearby and nearby[-1].seq >= start + limit else None)
-
-
-def read_content(archive: Archive, content: Content) -> str:
-    return (blob(archive, content.hash) or b"").decode(errors="replace")
 
 
 def _with_results(archive: Archive, pk: int, nearby: list[EventHeader], seqs: range) -> list[tuple[str, str | None]]:

@@ -13,6 +13,10 @@ def edit_rows(archive: Archive, condition: str, bindings: Bindings, order: str =
     return [EditRow(*row) for row in archive.execute(sql, bindings)]
 
 
+def edit_with_id(archive: Archive, id: int) -> Edit | None:
+    return next(map(edit_of, edit_rows(archive, "id = ?", (id,))), None)
+
+
 def all_edits(archive: Archive, session: int) -> list[Edit]:
     return list(map(edit_of, edit_rows(archive, "session = ?", (session,))))
 

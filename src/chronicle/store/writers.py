@@ -4,11 +4,8 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from chronicle.model.edits import Edit
 from chronicle.model.events import Kind, ToolKind
 from chronicle.store.archive import Archive
-from chronicle.store.edits import edit_rows
-from chronicle.store.encoding import edit_of
 from chronicle.store.ids import id_range
 from chronicle.store.packing import unpack_body
 
@@ -67,10 +64,6 @@ def edit_outlines(archive: Archive, edit_ids: Iterable[int]) -> list[tuple[objec
     sql = """SELECT id, kind, created, confirmed, before, after, length(change) FROM edits
         WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id"""
     return archive.rows(sql, (edit_ids,))
-
-
-def edit_with_id(archive: Archive, id: int) -> Edit | None:
-    return next(map(edit_of, edit_rows(archive, "id = ?", (id,))), None)
 
 
 def shell_commands(archive: Archive, session: int) -> Iterator[tuple[CallHeader, str]]:

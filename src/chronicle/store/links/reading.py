@@ -4,11 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from chronicle.model.edits import Edit
 from chronicle.model.links import LinkKind, LoggedBasis
 from chronicle.store.archive import Archive, Bindings
-from chronicle.store.edits import edit_rows
-from chronicle.store.encoding import edit_of
 from chronicle.store.ids import COUNTER_BITS
 from chronicle.store.links.extraction import LONGEST_SUBJECT
 from chronicle.store.links.writing import FARTHEST_RESULT
@@ -118,10 +115,6 @@ def edit_moments(archive: Archive, sessions: Collection[int]) -> Iterator[tuple[
         WHERE s.pk {_ANY_OF} AND d.kind NOT IN ('seen', 'move') AND NOT e.inherited
             AND (d.kind != 'touched' OR e.kind IN ('tool_use', 'tool_result'))"""
     return ((Moment(*row[:5]), row[5], row[6], bool(row[7])) for row in archive.rows(sql, (sessions,)))
-
-
-def edit_with_id(archive: Archive, id: int) -> Edit | None:
-    return next(map(edit_of, edit_rows(archive, "id = ?", (id,))), None)
 
 
 def shell_commands(archive: Archive, sessions: Collection[int]) -> Iterator[tuple[Moment, str]]:

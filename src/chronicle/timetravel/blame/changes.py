@@ -8,8 +8,8 @@ from typing import Literal
 
 from chronicle.model.edits import Content, Delete, Edit, Hunk, Move, Patch, Ranges, Replace, Seen, Touched, Whole
 from chronicle.sources.kit.patches import sides
-from chronicle.store import writers
 from chronicle.store.blobs import blob
+from chronicle.store.edits import edit_with_id
 from chronicle.timetravel.blame.calls import Call, ProjectCalls
 from chronicle.timetravel.blame.commands import ANY_FILE, Written
 from chronicle.timetravel.blame.commits import CommitHistory
@@ -60,7 +60,7 @@ class ChangeReader:
             if not call.edit_id:
                 change = self._of_command(call)
             else:
-                edit = writers.edit_with_id(self._calls.archive, call.edit_id)
+                edit = edit_with_id(self._calls.archive, call.edit_id)
                 change = self._of_edit(call, edit) if edit else None
             # An edit that belongs to a notice or a prompt restored a file, and wrote nothing new.
             if change and call.header.kind not in ("notice", "user"):

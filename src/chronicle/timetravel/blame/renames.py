@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Container, Iterator, Sequence
 from heapq import nlargest
 
-from chronicle.store import writers
+from chronicle.store.edits import edit_with_id
 from chronicle.store.writers import LoggedFile
 from chronicle.timetravel.blame.calls import Call, ProjectCalls
 from chronicle.timetravel.blame.changes import ChangeReader
@@ -86,7 +86,7 @@ class Lineage:
 
     def _begins_with_creation(self, found: set[Call]) -> bool:
         first = min((call for call in found if call.edit_id), default=None)
-        edit = first and writers.edit_with_id(self._calls.archive, first.edit_id)
+        edit = first and edit_with_id(self._calls.archive, first.edit_id)
         return bool(edit and edit.created)
 
     def _most_similar(self, names: list[str], text: Text, later: list[Call]) -> str | None:
@@ -118,7 +118,7 @@ class Lineage:
 
     def _text_before(self, call: Call, today: Text) -> list[str]:
         """Where the log lacks that, it gives the text after the call, or nothing."""
-        edit = writers.edit_with_id(self._calls.archive, call.edit_id)
+        edit = edit_with_id(self._calls.archive, call.edit_id)
         return Text(lines_of((edit and self._reader(today).logged(edit.before or edit.after)) or "")).lines
 
     def _text_after(self, calls: list[Call], today: Text) -> list[str]:
