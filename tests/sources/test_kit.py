@@ -146,12 +146,15 @@ def test_the_ends_of_a_log_give_fields_of_lines_that_are_cut(tmp_path):
 def test_mentions_are_found_across_chunks_and_after_a_log_grew_or_was_rewritten(tmp_path):
     log, pattern = tmp_path / "log", re.compile(rb"out/(\w+)\.txt")
     log.write_bytes(b" " * (mentions.CHUNK_BYTES - 5) + b"out/first.txt" + b" " * 5000)
-    assert mentions.mentions(str(log), b"out/", pattern) == [("first",)]
+    with mentions.going_on_from({}) as earlier:
+        assert mentions.mentions(str(log), b"out/", pattern) == [("first",)]
     with log.open("ab") as file:
         file.write(b"out/second.txt")
-    assert mentions.mentions(str(log), b"out/", pattern) == [("first",), ("second",)]
-    log.write_bytes(b"out/third.txt")
-    assert mentions.mentions(str(log), b"out/", pattern) == [("third",)]
+    with mentions.going_on_from(earlier):
+        assert mentions.mentions(str(log), b"out/", pattern) == [("first",), ("second",)]
+        for padding in (b"", b"x" * 2 * mentions.CHUNK_BYTES):
+            log.write_bytes(b"out/third.txt" + padding)
+            assert mentions.mentions(str(log), b"out/", pattern) == [("third",)]
 
 
 def test_a_file_of_keys_is_told_from_an_export_that_a_person_named():

@@ -3,16 +3,14 @@
 import os
 import time
 
-from chronicle.ingest.forks import decide_originals
 from chronicle.ingest.selection import Selection
 from chronicle.ingest.survey.sessions import FoundSession
 from chronicle.model.time import from_epoch
-from chronicle.store import checkpoints, forks
+from chronicle.store import checkpoints
 from chronicle.store.archive import Archive
 from chronicle.store.checkpoints import ImportState
 from chronicle.store.identities import Identity, find_session
 from chronicle.store.presence import save_presence
-from chronicle.store.search_index import IndexWriter
 
 
 def update_presence(selection: Selection) -> None:
@@ -47,7 +45,7 @@ def _is_gone(path: str, readable: set[str]) -> bool:
 
 def _give_up_if_gone(archive: Archive, identity: Identity, state: ImportState, readable: set[str]) -> ImportState:
     """Shows what an interrupted import stored of a log that is now gone, since that may be the only copy."""
-    from chronicle.ingest.pipeline.session_import import SessionImport  # Few syncs need it, and it is slow to load.
+    from chronicle.ingest.pipeline.batches import give_up  # Few syncs need it, and it is slow to load.
 
     with archive.writing():
         parts = checkpoints.parts_of(archive, state.pk) if find_session(archive, identity) == state.pk else []
@@ -55,7 +53,6 @@ def _give_up_if_gone(archive: Archive, identity: Identity, state: ImportState, r
             return state
         written_at = state.written_at or parts[-1].modified_at or from_epoch(time.time())
         found = FoundSession(identity, parts, stamp=0, written_at=written_at, size=0, machine=state.machine)
-        unfinished = SessionImport(archive, IndexWriter(archive), found, state, full=False)
-        decide_originals(archive, forks.fork_groups_of(archive, unfinished.give_up()))
+        give_up(archive, found, state)
         save_presence(archive, [(state.pk, written_at, True)])
         return checkpoints.import_states(archive, [identity.source], [identity.native_id])[identity]

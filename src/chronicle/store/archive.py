@@ -84,18 +84,18 @@ class Archive:
         self.connection.executemany(sql, rows)
 
     def rows(self, sql: str, bindings: Bindings = ()) -> list[Any]:
-        return list(self.execute(sql, bindings))
+        return self.connection.execute(sql, bindings).fetchall()
 
     def row(self, sql: str, bindings: Bindings = ()) -> Any:
         """Returns the only row, or None."""
-        return next(iter(self.rows(sql, bindings)), None)
+        return rows[0] if (rows := self.rows(sql, bindings)) else None
 
     def column(self, sql: str, bindings: Bindings = ()) -> list[Any]:
         return [row[0] for row in self.execute(sql, bindings)]
 
     def value(self, sql: str, bindings: Bindings = ()) -> Any:
         """Returns the only row's first column, or None."""
-        return next(iter(self.column(sql, bindings)), None)
+        return rows[0][0] if (rows := self.rows(sql, bindings)) else None
 
     def rows_at_once(self, columns: str, source: str, bindings: Bindings = ()) -> list[list[Any]]:
         """Selects many small rows as one JSON value. Taking the GIL for each would be slow beside a running import."""

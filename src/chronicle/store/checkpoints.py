@@ -7,6 +7,7 @@ import msgspec
 
 from chronicle.model.changes import Checkpoint
 from chronicle.sources.base import Listing
+from chronicle.sources.kit.mentions import Searches
 from chronicle.store.archive import Archive
 from chronicle.store.identities import Identity, container_of
 from chronicle.store.packing import PLAIN, ZSTD, pack, unpack
@@ -52,10 +53,8 @@ def revision_of(archive: Archive, pk: int | None) -> int:
 
 def checkpoint_of(archive: Archive, pk: int) -> tuple[int, Checkpoint | None]:
     """Returns the revision, and the checkpoint that the next read goes on from."""
-    revision, encoded = archive.row("SELECT revision, checkpoint FROM checkpoints WHERE session = ?", (pk,)) or (
-        0,
-        None,
-    )
+    sql = "SELECT revision, checkpoint FROM checkpoints WHERE session = ?"
+    revision, encoded = archive.row(sql, (pk,)) or (0, None)
     if encoded and encoded.startswith((PLAIN, ZSTD)):  # Older archives hold bare MessagePack, which starts otherwise.
         encoded = unpack(encoded)
     return revision, encoded and msgspec.msgpack.decode(encoded, type=Checkpoint)
@@ -78,7 +77,7 @@ def save_progress(archive: Archive, pk: int, parts: list[Listing], version: int,
 
     Without a checkpoint, the next read starts from the beginning.
     """
-    sql = """INSERT INTO checkpoints VALUES (?1, 1, NULL, 0, ?2, ?3, ?4, ?5, NULL)
+    sql = """INSERT INTO checkpoints VALUES (?1, 1, NULL, 0, ?2, ?3, ?4, ?5, NULL, NULL)
         ON CONFLICT DO UPDATE SET revision = revision + 1, stamp = NULL, parts = ?4, checkpoint = ?5"""
     encoded = checkpoint and pack(msgspec.msgpack.encode(checkpoint))
     archive.execute(sql, (pk, version, parts[0].richness, msgspec.msgpack.encode(parts), encoded))
@@ -88,9 +87,15 @@ def raise_revision(archive: Archive, pk: int) -> None:
     archive.execute("UPDATE checkpoints SET revision = revision + 1 WHERE session = ?", (pk,))
 
 
-def save_kept(archive: Archive, pk: int, stamp: int | None) -> None:
-    """Records that the session's files were kept when its logs had this stamp."""
-    archive.execute("UPDATE checkpoints SET kept_stamp = ? WHERE session = ?", (stamp, pk))
+def save_kept(archive: Archive, pk: int, stamp: int | None, searches: Searches | None = None) -> None:
+    """Records that the session's files were kept when its logs had this stamp, and how its side files were found."""
+    encoded = msgspec.msgpack.encode(searches) if searches else None
+    archive.execute("UPDATE checkpoints SET kept_stamp = ?, searches = ? WHERE session = ?", (stamp, encoded, pk))
+
+
+def searches_of(archive: Archive, pk: int) -> Searches:
+    encoded = archive.value("SELECT searches FROM checkpoints WHERE session = ?", (pk,))
+    return msgspec.msgpack.decode(encoded, type=Searches) if encoded else {}
 
 
 def is_kept_as_read(archive: Archive, pk: int) -> bool:

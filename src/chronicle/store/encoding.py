@@ -111,10 +111,24 @@ def packed_problem(problem: Problem) -> Problem:
 
 def event_row(event: Event) -> EventRow:
     exit_code = event.exit_code if event.exit_code is None or event.exit_code.bit_length() < 64 else None
-    about = event.key, event.ts, event.kind, event.notice, event.tool_name, event.tool_kind, event.tool_use_id
-    state = event.uuid, event.model, event.is_error, exit_code, event.undone
-    images, body = " ".join(event.images) or None, pack_body(body_of(event))
-    return EventRow(*about + state, images, event.fingerprint, event.original, body)
+    return EventRow(
+        event.key,
+        event.ts,
+        event.kind,
+        event.notice,
+        event.tool_name,
+        event.tool_kind,
+        event.tool_use_id,
+        event.uuid,
+        event.model,
+        event.is_error,
+        exit_code,
+        event.undone,
+        " ".join(event.images) or None,
+        event.fingerprint,
+        event.original,
+        pack_body(body_of(event)),
+    )
 
 
 def event_of(row: EventRow) -> Event:

@@ -22,6 +22,7 @@ from chronicle.model.machines import HERE
 from chronicle.sources.base import Listing, Original, Source
 from chronicle.sources.kit.files import open_shared
 from chronicle.sources.kit.homes import refuse_outside
+from chronicle.sources.kit.mentions import Searches, going_on_from
 from chronicle.store import kept
 from chronicle.store.kept import DamageError, KeptFile, hashes
 from chronicle.store.kept.folder import fault_of, new_file
@@ -45,6 +46,7 @@ class Keeping(msgspec.Struct):
     thorough: bool
     """Compare every byte of each file and of its copy, even if it seems unchanged."""
     machine: str = HERE
+    searches: Searches = {}
 
 
 class Kept(msgspec.Struct):
@@ -55,6 +57,7 @@ class Kept(msgspec.Struct):
     borrowed: list[str] = []
     failures: dict[str, str] = {}
     """It says why each of these paths could not be kept."""
+    searches: Searches = {}
 
 
 class Copier:
@@ -69,7 +72,8 @@ class Copier:
 
     def copy_all(self) -> Iterator[Piece]:
         try:
-            originals = {original.name: original for original in self._source.originals(self._parts)}
+            with going_on_from(self._keeping.searches) as self.result.searches:
+                originals = {original.name: original for original in self._source.originals(self._parts)}
         except Exception as error:  # noqa: BLE001  The session can still be read.
             self.result.failures[self._parts[-1].log.path] = cause_of(error)
             return

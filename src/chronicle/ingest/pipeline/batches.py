@@ -1,6 +1,7 @@
 """Keeps and reads the chosen sessions in parallel, newest first, and commits them in bounded transactions."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
 import msgspec
 
@@ -11,7 +12,7 @@ from chronicle.ingest.machines.clones import join_clones
 from chronicle.ingest.pipeline.pool import Pool, worker_count
 from chronicle.ingest.pipeline.session_import import SessionImport
 from chronicle.ingest.pipeline.session_keeping import SessionKeeping
-from chronicle.ingest.pipeline.worker import LARGE_FRAME, End, Frame, Message
+from chronicle.ingest.pipeline.worker import LARGE_FRAME, Frame, Message
 from chronicle.ingest.projects import recover_folders
 from chronicle.ingest.run import Run, Summary
 from chronicle.ingest.survey.sessions import FoundSession
@@ -77,6 +78,12 @@ def keep_session(archive: Archive, found: FoundSession, state: ImportState) -> S
     return summary
 
 
+def give_up(archive: Archive, found: FoundSession, state: ImportState) -> None:
+    """Shows what an unfinished read stored of a log that is gone. Call it inside a transaction."""
+    unfinished = SessionImport(archive, IndexWriter(archive), found, state, full=False)
+    decide_originals(archive, forks.fork_groups_of(archive, unfinished.give_up()))
+
+
 def _run(
     archive: Archive, index: IndexWriter, files: KeptWriter, tasks: list[Task], run: Run, summary: Summary
 ) -> None:
@@ -92,9 +99,9 @@ def _run(
                 break
             frames.sort(key=lambda pair: order[pair[0]])  # Rows that come in the order of their ids fill pages best.
             has_large = any(len(frame) >= LARGE_FRAME for _, frame in frames)
-            for each, ended in _commit(archive, index, files, frames, summary):
-                left = 0 if ended else min(_unread_bytes(each), unread[each])
-                progress.done += ended
+            for each in _commit(archive, index, files, frames, summary):
+                left = 0 if each.ended else min(_unread_bytes(each), unread[each])
+                progress.done += each.ended
                 progress.done_bytes += unread[each] - left
                 unread[each] = left
             if has_large:  # A reader may need the room for the next large record.
@@ -104,24 +111,27 @@ def _run(
 
 def _commit(
     archive: Archive, index: IndexWriter, files: KeptWriter, frames: list[tuple[Task, Frame]], summary: Summary
-) -> list[tuple[Task, bool]]:
-    """Stores the frames in one transaction. Returns each frame's task, and whether the frame ended it."""
-    taken: list[tuple[Task, bool]] = []
+) -> list[Task]:
+    """Stores the frames, which are sorted by task, in one transaction. Returns their tasks."""
+    taken: list[Task] = []
     if not frames:
         return taken
     with archive.writing():
         complete: list[int] = []
-        for each, frame in frames:
-            message = _MESSAGE.decode(frame)
-            frame.clear()
-            complete += each.take(message, summary)
-            taken.append((each, isinstance(message, End)))
-            del message  # The index must be the last to hold the terms.
+        for task, own in groupby(frames, key=lambda pair: pair[0]):
+            complete += task.take((_used_up(frame) for _, frame in own), summary)
+            taken.append(task)
         index.flush()
         join_conversions(archive, complete)
         decide_originals(archive, forks.fork_groups_of(archive, complete))
         files.flush()
     return taken
+
+
+def _used_up(frame: Frame) -> Message:
+    message = _MESSAGE.decode(frame)
+    frame.clear()
+    return message
 
 
 def _unread_bytes(session: Task) -> int:

@@ -1,5 +1,6 @@
 """Stores one read of one session's logs, a batch at a time."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from chronicle.ingest.keeping.copier import Keeping
@@ -58,7 +59,7 @@ class SessionImport:
         self._files: KeptWriter | None = None
         self._keeping: Keeping | None = None
         self._rereading: Rereading | None = None
-        self.overtaken = False
+        self.overtaken = self.ended = False
 
     def keep_first(self, files: KeptWriter, *, thorough: bool) -> None:
         """Has the session's files copied before they are read."""
@@ -86,23 +87,26 @@ class SessionImport:
             home=home_of(self.found),
         )
 
-    def take(self, message: Message, summary: Summary) -> list[int]:
-        """Stores the message, and returns the sessions whose read is now complete."""
+    def take(self, messages: Iterable[Message], summary: Summary) -> list[int]:
+        """Stores the next messages of the read, and returns the sessions whose read is now complete."""
         archive, identity = self._archive, self.found.identity
         self.overtaken |= checkpoints.revision_of(archive, find_session(archive, identity)) != self._revision
         self.overtaken |= removal.is_removed(archive, identity)
         if self.overtaken:
+            self.ended = any(isinstance(message, End) for message in messages)
             return []
         if not self._writers:
             self._begin()
-        if isinstance(message, End):
-            return self._end(message, summary)
-        if isinstance(message, Piece):
-            assert self._files
-            self._files.add(self._pk, message)
-            self._save(self._resumable_from())
-        else:
-            self._store(message, summary)
+        for message in messages:
+            if isinstance(message, End):
+                self.ended = True
+                return self._end(message, summary)
+            if isinstance(message, Piece):
+                assert self._files
+                self._files.add(self._pk, message)
+            else:
+                self._store(message, summary)
+        self._save(self._resumable_from())
         return []
 
     def give_up(self) -> list[int]:
@@ -166,7 +170,6 @@ class SessionImport:
                 subagent.apply(changes)
         self._report(batch.problems, summary)
         self._checkpoint = batch.checkpoint
-        self._save(self._resumable_from())
 
     def _end(self, end: End, summary: Summary) -> list[int]:
         archive, found = self._archive, self.found

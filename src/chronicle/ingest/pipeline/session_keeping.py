@@ -1,6 +1,7 @@
 """Stores the copies that a worker makes of one session's files."""
 
 import os
+from collections.abc import Iterable
 
 from chronicle.ingest.keeping.copier import Keeping, Kept
 from chronicle.ingest.pipeline.worker import End, Job, Message
@@ -26,13 +27,18 @@ class SessionKeeping:
         self._revision = checkpoints.revision_of(archive, state.pk)
         keeping = keeping_of(archive, found, state, thorough=thorough)
         self.job = Job(found.identity.source, found.parts, None, keeping, reads=False, home=home_of(found))
-        self.overtaken = False
+        self.overtaken = self.ended = False
 
-    def take(self, message: Message, summary: Summary) -> list[int]:
+    def take(self, messages: Iterable[Message], summary: Summary) -> list[int]:
         revision = checkpoints.revision_of(self._archive, self._pk)
         self.overtaken |= not revision or revision != self._revision  # A removed session has no revision.
-        if self.overtaken:
-            return []
+        for message in messages:
+            self.ended = isinstance(message, End)
+            if not self.overtaken:
+                self._store(message, summary)
+        return []
+
+    def _store(self, message: Message, summary: Summary) -> None:
         if isinstance(message, Piece):
             self._files.add(self._pk, message)
             checkpoints.raise_revision(self._archive, self._pk)
@@ -40,13 +46,14 @@ class SessionKeeping:
         elif isinstance(message, End):
             outcome = message.kept or Kept(failures={self.found.listing.log.path: message.error or ""})
             finish_keeping(self._archive, self._pk, self.found, outcome, summary)
-        return []
 
 
 def keeping_of(archive: Archive, found: FoundSession, state: ImportState | None, *, thorough: bool) -> Keeping:
     """Call it after reading the session's revision, so that a writer who came in between is noticed."""
     files = kept.latest(kept.of_sessions(archive, [state.pk])) if state else []
-    return Keeping(str(kept.folder_of(archive)), session_folder(found.identity), files, thorough, found.machine)
+    searches = checkpoints.searches_of(archive, state.pk) if state and not thorough else {}
+    folders = str(kept.folder_of(archive)), session_folder(found.identity)
+    return Keeping(*folders, files, thorough, found.machine, searches)
 
 
 def home_of(found: FoundSession) -> str | None:
@@ -59,7 +66,7 @@ def finish_keeping(archive: Archive, pk: int, found: FoundSession, outcome: Kept
     # A tool that is deleting the whole session has not taken back any part of it.
     if outcome.present and all(os.path.exists(part.log.path) for part in found.parts):
         table.mark_dropped(archive, pk, outcome.present)
-    checkpoints.save_kept(archive, pk, None if outcome.failures else found.stamp)
+    checkpoints.save_kept(archive, pk, None if outcome.failures else found.stamp, outcome.searches)
     summary.report(
         Report(found.identity.source, "unreadable", path, None, f"no copy could be kept: {cause}")
         for path, cause in outcome.failures.items()

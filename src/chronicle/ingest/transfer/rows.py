@@ -35,9 +35,9 @@ def store_leading(archive: Archive, found: FoundSession, version: int, copy: Cop
     for number, chunk in enumerate(copy.chunks()):
         changes, problems = encode_changes(chunk.changes), list(map(packed_problem, chunk.problems))
         own, inline = (changes, {}) if chunk.inline is None else (encode_changes(Changes()), {chunk.inline: changes})
-        session.take(EncodedBatch(own, inline, problems, Checkpoint(), from_start=not number), summary)
+        session.take([EncodedBatch(own, inline, problems, Checkpoint(), from_start=not number)], summary)
         missing[chunk.inline] += chunk.missing
-    pks = session.take(End(), summary)
+    pks = session.take([End()], summary)
     pk = find_session(archive, identity)
     assert pk is not None
     for id, each in _by_inline_id(archive, pk).items():

@@ -83,8 +83,9 @@ class Usage(Record):
 
     def __post_init__(self) -> None:
         for name in self.__struct_fields__:
-            logged = getattr(self, name)
-            if not (count := token_count(logged)) and logged not in (0, "0", None):
+            if (count := token_count(logged := getattr(self, name))) is logged:
+                continue
+            if not count and logged not in (0, "0", None):
                 raise ValueError(f"`{name}` is no possible count")
             setattr(self, name, count)
 

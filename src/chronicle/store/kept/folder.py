@@ -5,7 +5,7 @@ import re
 import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -111,14 +111,21 @@ def open_private(path: str, flags: int) -> int:
 @contextmanager
 def writing(folder: Path, file: str, offset: int) -> Iterator[IO[bytes]]:
     """Opens a kept file to write at `offset`, and drops what lies after it. Only its owner may read it."""
+    path = os.path.join(folder, file)
     if not offset:
-        for parent in reversed(PurePosixPath(file).parents):
-            (folder / parent).mkdir(0o700, exist_ok=True)
-    mode = "r+b" if offset else "wb"
-    with open(folder / file, mode, opener=open_private) as stored:
+        _make_private_folder(os.path.dirname(path))
+    with open(path, "r+b" if offset else "wb", opener=open_private) as stored:
         if stored.seek(0, os.SEEK_END) != offset:
             stored.truncate(stored.seek(offset))
         yield stored
+
+
+def _make_private_folder(path: str) -> None:
+    """`os.makedirs` gives its mode only to the last folder that it makes."""
+    if not os.path.isdir(path):
+        _make_private_folder(os.path.dirname(path))
+        with suppress(FileExistsError):
+            os.mkdir(path, 0o700)
 
 
 def flush(folder: Path, file: str, *, is_new: bool) -> None:

@@ -37,6 +37,7 @@ class Totals(msgspec.Struct):
 
 
 _COLUMNS = ", ".join(KeptFile.__struct_fields__)
+_MARKS = ", ".join(f"?{number + 1}" for number in range(len(KeptFile.__struct_fields__)))
 
 
 def of_sessions(archive: Archive, pks: Collection[int]) -> list[KeptFile]:
@@ -81,11 +82,9 @@ def sessions_without_copy(archive: Archive) -> int:
 
 
 def save(archive: Archive, file: KeptFile) -> None:
-    values = msgspec.structs.astuple(file)
-    marks = ", ".join(f"?{number + 1}" for number in range(len(values)))
-    sql = f"""INSERT INTO kept_files ({_COLUMNS}) VALUES ({marks})
-        ON CONFLICT (file) DO UPDATE SET ({_COLUMNS}) = ({marks})"""
-    archive.execute(sql, values)
+    sql = f"""INSERT INTO kept_files ({_COLUMNS}) VALUES ({_MARKS})
+        ON CONFLICT (file) DO UPDATE SET ({_COLUMNS}) = ({_MARKS})"""
+    archive.execute(sql, msgspec.structs.astuple(file))
 
 
 def rename(archive: Archive, pk: int, old: str, new: str) -> None:
