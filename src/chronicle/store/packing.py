@@ -9,7 +9,7 @@ from chronicle.model.events import Event
 from chronicle.model.rows import Message
 
 PLAIN, ZSTD = b"\0", b"\1"
-WORTH_COMPRESSING = 500
+WORTH_COMPRESSING = 250
 
 Body = tuple[str | None, str | None, str | None]
 """A body is an event's text, tool_input and tool_target."""

@@ -19,7 +19,7 @@ from chronicle.store.links.writing import write_links
 from chronicle.store.merge import Merge, merge_edit
 from chronicle.store.merge.content import Cause
 from chronicle.store.merge.superseded import superseded_keys
-from chronicle.store.packing import body_of, pack_body, unpack_body
+from chronicle.store.packing import body_of, pack_body, unpack, unpack_body
 from chronicle.store.search_index import IndexWriter, week_of
 from chronicle.store.search_terms import index_terms
 from chronicle.store.sessions import has_missing
@@ -272,4 +272,4 @@ class SessionWriter:
 
 def _set_aside_key(row: EventRow) -> str:
     """Returns the key under which this version of an event is kept once another has replaced it."""
-    return f"{row.key}~{fingerprint(row.body) & 0xFFFFFFFFFF:010x}"
+    return f"{row.key}~{fingerprint(unpack(row.body)) & 0xFFFFFFFFFF:010x}"
