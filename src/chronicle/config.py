@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import reduce
+from functools import lru_cache, reduce
 from pathlib import Path
 from typing import Any
 
@@ -278,9 +278,12 @@ def _read() -> str:
         raise settings_error(str(error)) from error
 
 
+_parse_toml = lru_cache(maxsize=1)(tomllib.loads)  # A sync asks for the settings twice for each source.
+
+
 def _parse(text: str) -> Settings:
     try:
-        return msgspec.convert(data := tomllib.loads(text), Settings)
+        return msgspec.convert(data := _parse_toml(text), Settings)
     except tomllib.TOMLDecodeError as error:
         fault = str(error)
     except msgspec.ValidationError as error:

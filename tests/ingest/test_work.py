@@ -12,15 +12,18 @@ from chronicle.ingest.survey import logs
 from chronicle.ingest.survey.catalog import survey
 from chronicle.ingest.survey.session_catalog import SessionCatalog
 from chronicle.ingest.sync import sync_all, sync_session
+from chronicle.model.machines import HERE
 from chronicle.sources.claude_code import ClaudeCode
-from chronicle.sources.kit import walking
+from chronicle.sources.kit import mentions, walking
 from chronicle.sources.registry import all_sources, source_named, sources_named
 from chronicle.store import checkpoints
+from chronicle.store.locations import known_folders
 from chronicle.store.sessions import pk_of
 from chronicle.store.subagents import descendants
 from tests.archives import all_sessions, import_all, session, texts
 from tests.builders.claude_code import ClaudeLog
 from tests.builders.codex import Rollout
+from tests.keeping import generations
 from tests.sources.test_contract import builder_of
 
 
@@ -78,6 +81,35 @@ def test_a_sync_with_nothing_new_reads_a_few_hundred_bytes_for_a_session(home, a
     before = bytes_read()
     add_history(home, 300)
     assert (bytes_read() - before) / 300 < 1000
+
+
+def test_the_known_folders_take_no_more_work_when_more_sessions_share_them(home, archive):
+    steps = []
+    for count in (3, 60):
+        add_history(home, count)
+        import_all(archive)
+        steps.append(work_of(archive, lambda: known_folders(archive, HERE))[-1])
+    assert known_folders(archive, HERE) == ["/code/0", "/code/1", "/code/2"]
+    assert steps[1] < steps[0] + 60
+
+
+def test_a_grown_log_is_searched_for_side_files_from_where_the_last_sync_ended(home, archive, monkeypatch):
+    monkeypatch.setattr(mentions, "CHUNK_BYTES", 2000)
+    (log := ClaudeLog(home)).prompt("First")
+    (outputs := log.path.with_name("parent") / "tool-results").mkdir(parents=True)
+    (outputs / "early.txt").write_text("Early")
+    log.shell("make", f"Saved to {outputs}/early.txt and {outputs}/late.txt")
+    log.reply("Long " * 20_000)
+    sync_all(archive)
+    (outputs / "late.txt").write_text("Late")
+    log.prompt("More")
+
+    with patch.object(mentions, "_matches", wraps=mentions._matches) as searched:
+        sync_all(archive)
+
+    assert searched.call_count == 1
+    assert [generations(archive, outputs / name) for name in ("early.txt", "late.txt")] == [[b"Early"], [b"Late"]]
+    assert not archive.value("SELECT max(dropped) FROM kept_files")
 
 
 @pytest.mark.parametrize("is_scanned", [False, True])

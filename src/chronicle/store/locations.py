@@ -46,7 +46,13 @@ def without_folder(archive: Archive) -> list[tuple[int, str, str, str, int, bool
 
 
 def known_folders(archive: Archive, machine: str) -> list[str]:
-    sql = """SELECT value FROM sessions, json_each(cwds) WHERE machine = ?1
+    """Most sessions share their folders with others, so this steps from one distinct value of the index to the next."""
+    sql = """WITH RECURSIVE lists(cwds) AS (
+            SELECT '' UNION ALL SELECT (
+                SELECT cwds FROM sessions INDEXED BY working_folders
+                WHERE cwds > lists.cwds AND machine = ?1 ORDER BY cwds LIMIT 1)
+            FROM lists WHERE cwds IS NOT NULL)
+        SELECT value FROM lists, json_each(nullif(cwds, ''))
         UNION SELECT path FROM projects WHERE ?1 = '' AND path NOT LIKE 'machine://%' ORDER BY 1"""
     return archive.column(sql, (machine,))
 

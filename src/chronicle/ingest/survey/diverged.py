@@ -47,11 +47,13 @@ class CopyComparer:
 
     def sessions(self, identity: Identity, copies: list[Listing]) -> dict[Identity, list[Listing]]:
         """Divides the copies among the session and its forks. A copy that another has outgrown is dropped."""
-        state = self._states.get(identity)
+        state, known = self._states.get(identity), self._known.get(identity)
+        every_copy = self._read_elsewhere(state) + copies if state else copies
+        if not known and len(every_copy) == 1:
+            return {identity: copies}
         rivals: defaultdict[tuple[int, str], list[Listing]] = defaultdict(list)
-        for copy in (self._read_elsewhere(state) if state else []) + copies:
+        for copy in every_copy:
             rivals[copy.richness, copy.part].append(copy)
-        known = self._known.get(identity)
         if not known and all(len(each) == 1 for each in rivals.values()):
             return {identity: copies}
         stamp = fingerprint(repr([self._stamp(copy) for each in rivals.values() for copy in each]))

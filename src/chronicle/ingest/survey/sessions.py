@@ -61,13 +61,14 @@ def sessions_in(
     comparer = CopyComparer(archive, source, logs, ids, machine)
     for logged, copies in listings.items():
         for identity, own in comparer.sessions(logged, copies).items():
-            yield _session(source, identity, own, logs)._replace(machine=machine, home=home)
+            yield FoundSession(identity, *_as_read(source, own, logs), machine, home)
     comparer.save()
 
 
-def _session(
-    source: Source, identity: Identity, copies: list[Listing], logs: Mapping[str, SurveyedLog]
-) -> FoundSession:
+def _as_read(
+    source: Source, copies: list[Listing], logs: Mapping[str, SurveyedLog]
+) -> tuple[list[Listing], int, str, int]:
+    """Chooses the parts to read, and gives their stamp, the time of the last write and their size."""
     stamps = {copy.log.path: logs[copy.log.path].stamp for copy in copies}
 
     def written(listing: Listing) -> str:
@@ -75,4 +76,4 @@ def _session(
 
     parts = parts_to_read(copies, written) if len(copies) > 1 else copies
     size = sum(0 if part.log.database else stamps[part.log.path].size for part in parts)
-    return FoundSession(identity, parts, session_stamp(source, parts, stamps), max(map(written, parts)), size)
+    return parts, session_stamp(source, parts, stamps), max(map(written, parts)), size
