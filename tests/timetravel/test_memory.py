@@ -1,9 +1,13 @@
 """What is held in memory is bounded in bytes, and comes back unchanged."""
 
+import weakref
+
 from hypothesis import given
 from hypothesis import strategies as st
 
 from chronicle.timetravel.cache import SizedCache
+from chronicle.timetravel.evidence import contents
+from chronicle.timetravel.project_history import project_history
 from chronicle.timetravel.rebuild.version_list import VersionList
 from chronicle.timetravel.version import UNKNOWN, Version
 
@@ -45,3 +49,30 @@ def test_texts_that_left_the_cache_are_read_again(project, monkeypatch):
     log = project.claude()
     log.edit("a.txt", "one", "two", before="one\n")
     assert [project.state(log, path)[0] for path in ("a.txt", "b.txt")] == ["two\n", "same\n"]
+
+
+def test_the_sessions_of_a_project_share_its_texts(project, monkeypatch):
+    project.commit({"a.txt": "one\n", "b.txt": "same\n"})
+    first = project.claude("first")
+    first.edit("a.txt", "two", "three", before="two\n")
+    second = project.claude("second")
+    read = []
+    monkeypatch.setattr(contents, "decoded", lambda data: read.append(data) or data.decode())
+
+    files = [project.file(log, path) for log in (first, second) for path in ("a.txt", "b.txt")]
+
+    assert [(each.content, each.size) for each in files] == [("three\n", 6), ("same\n", 5)] * 2
+    assert sorted(read) == [b"one\n", b"same\n", b"two\n"]
+
+
+def test_histories_that_a_sync_has_outdated_are_not_kept(project, tmp_path):
+    project.commit({"a.txt": "one\n"})
+    logs = [project.claude("first"), project.claude("second"), project.claude("elsewhere", cwd=tmp_path / "other")]
+    pks = [project.pk(log) for log in logs]
+    histories = [weakref.ref(project_history(project.archive, pk)) for pk in pks]
+    assert all(history() for history in histories)
+
+    logs[0].reply("Done.")
+    project_history(project.archive, project.pk(logs[0]))
+
+    assert [bool(history()) for history in histories] == [False, False, True]

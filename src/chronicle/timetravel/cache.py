@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
@@ -33,3 +33,8 @@ class SizedCache(Generic[Key, Value]):
             while self.size > self._most_bytes and len(self._items) > 1:
                 _, (_, dropped) = self._items.popitem(last=False)
                 self.size -= dropped
+
+    def drop(self, is_useless: Callable[[Key, Value], bool]) -> None:
+        with self._lock:
+            for key in [key for key, (value, _) in self._items.items() if is_useless(key, value)]:
+                self.size -= self._items.pop(key)[1]

@@ -107,6 +107,13 @@ class ProjectHistory:
         unchanged = (focus, unsynced, self._read_git_state()) == (self.focus, self.unsynced, self._git_state)
         return unchanged and related.nearby_sessions(archive, focus, self._period) == self._nearby
 
+    def is_outdated(self, archive: Archive) -> bool:
+        """Whether the archive or the repository has changed for it. What a running log has gained does not count."""
+        try:
+            return not self.is_current(archive, session_info(archive, self.focus.pk), self.unsynced)
+        except NotFoundError:
+            return True
+
     def when_at(self, seq: int | None) -> When:
         """None stands for the last message. The `seq` before the first live one is the end of the stored events."""
         events = self.timeline.events
@@ -133,7 +140,7 @@ class ProjectHistory:
     def size(self) -> int:
         """About how many bytes it holds. That grows as files are asked for."""
         logged = sum(EVENT_BYTES * len(each.events) + EDIT_BYTES * len(each.edits) for each in self.activities)
-        return logged + PATH_BYTES * len(self.commits.base or ()) + self._rebuilt.size + self.contents.cache.size
+        return logged + PATH_BYTES * len(self.commits.base or ()) + self._rebuilt.size
 
     def _first_version(self, span: PathSpan) -> Version:
         if move := self.evidence.opening_move(span):  # A move has just taken the previous file away.
@@ -178,6 +185,9 @@ def project_history(archive: Archive, pk: int, *seqs: int | None) -> ProjectHist
     with _lock:
         history = _cache.get(key)
         if not history or not history.is_current(archive, focus, unsynced):
+            del history  # It must not stay in memory while the next one is built.
+            # A sync outdates the histories of all the sessions nearby, and none of them can be used again.
+            _cache.drop(lambda its, other: its == key or (its[0] == archive.path and other.is_outdated(archive)))
             history = ProjectHistory(archive, focus, unsynced)
         # Its files are rebuilt only later, so it is counted as at least a quarter of the cache.
         _cache.put(key, history, max(history.size, CACHED_BYTES // 4))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from itertools import accumulate
+from pathlib import Path
 from sys import getsizeof
 
 from chronicle.git import Repository, TreeEntry
@@ -16,6 +17,9 @@ from chronicle.timetravel.version import Form, Version
 LARGEST_TEXT = 10 << 20  # Edits are not replayed on a blob of more bytes, and the API leaves its content out.
 CACHED_BYTES = 16 << 20
 
+_texts: SizedCache[tuple[Path, str], str] = SizedCache(CACHED_BYTES)
+"""Texts by their archive and hash, or by their repository and id. The sessions of a project need the same ones."""
+
 
 class Contents:
     def __init__(
@@ -23,8 +27,6 @@ class Contents:
     ) -> None:
         self._archive, self._repository, self._prefix, self._unstored = archive, repository, prefix, unstored
         self._kept: dict[str, str] = {}
-        self.cache: SizedCache[str, str] = SizedCache(CACHED_BYTES)
-        """Texts by their hash in the archive, or by their id in Git."""
         self._unreadable: set[str] = set()
         self._sizes: dict[str, int | None] = {}
         self._attributes: dict[str, dict[str, str]] = {}
@@ -34,14 +36,10 @@ class Contents:
     def logged(self, content: Content) -> str | None:
         if content.hash in self._kept:
             return self._kept[content.hash]
-        if (text := self.cache.get(content.hash)) is None:
+        if (text := _texts.get(key := (self._archive.path, content.hash))) is None:
             data = self._unstored.get(content.hash)
             data = blob(self._archive, content.hash) if data is None else data
-            return None if data is None else self._cached(content.hash, data)
-        return text
-
-    def _cached(self, key: str, data: bytes) -> str:
-        self.cache.put(key, text := decoded(data), getsizeof(text))
+            return None if data is None else _cached(key, data)
         return text
 
     def keep(self, text: str) -> Content:
@@ -54,15 +52,17 @@ class Contents:
         """Returns None if there is no file, and also for a blob that is too large or that the repository lacks."""
         if not isinstance(version.body, TreeEntry):
             return version.body
-        if (text := self.cache.get(id := version.body.id)) is not None or id in self._unreadable:
+        if (text := self._cached_blob(id := version.body.id)) is not None or id in self._unreadable:
             return text
         return self._read([version.body]).get(id)
 
+    def _cached_blob(self, id: str) -> str | None:
+        return _texts.get((self._repository.common_dir, id)) if self._repository else None
+
     def size(self, version: Version) -> int | None:
-        text = self.text(version)
-        if isinstance(version.body, TreeEntry):
-            return self._sizes.get(version.body.id)
-        return None if text is None else len(encoded(text))
+        if (text := self.text(version)) is not None:
+            return len(encoded(text))
+        return self._sizes.get(version.body.id) if isinstance(version.body, TreeEntry) else None
 
     def data(self, versions: Collection[Version]) -> list[bytes | None]:
         """Reads the bytes of versions of any size, without caching them."""
@@ -79,7 +79,8 @@ class Contents:
 
     def fetch(self, entries: Iterable[TreeEntry | None]) -> None:
         """Reads blobs ahead of their use, as many as the cache holds, with two Git processes."""
-        self._read([entry for entry in entries if entry and entry.id not in self._sizes])
+        unread = (entry for entry in entries if entry and entry.id not in self._sizes)
+        self._read([entry for entry in unread if self._cached_blob(entry.id) is None])
 
     def _read(self, entries: list[TreeEntry]) -> dict[str, str]:
         if not (entries and self._repository):
@@ -89,7 +90,8 @@ class Contents:
         ids = [id for id, total in zip(readable, accumulate(readable.values()), strict=True) if total <= CACHED_BYTES]
         self._sizes |= {entry.id: sizes.get(entry.id) for entry in entries}
         self._unreadable |= {entry.id for entry in entries}.difference(readable)
-        return {id: self._cached(id, data) for id, data in self._repository.blobs(ids).items()}
+        blobs = self._repository.blobs(ids)
+        return {id: _cached((self._repository.common_dir, id), data) for id, data in blobs.items()}
 
     def fetch_attributes(self, paths: Iterable[str]) -> None:
         wanted = [path for path in paths if path not in self._attributes]
@@ -114,3 +116,8 @@ class Contents:
     @cached_property
     def _autocrlf(self) -> str:
         return self._repository.setting("core.autocrlf") if self._repository else "unset"
+
+
+def _cached(key: tuple[Path, str], data: bytes) -> str:
+    _texts.put(key, text := decoded(data), getsizeof(text))
+    return text
