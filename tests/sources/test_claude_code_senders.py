@@ -29,6 +29,10 @@ def command(name, arguments=""):
     return f"<command-name>/{name}</command-name>\n<command-args>{arguments}</command-args>"
 
 
+def pasted(content, id="e0f5"):
+    return f'<pasted_content id="{id}">\n{content}\n</pasted_content id="{id}">'
+
+
 @pytest.mark.parametrize(
     ("content", "fields", "typed"),
     [
@@ -38,12 +42,27 @@ def command(name, arguments=""):
         ("No wrapping.", {"origin": CHANNEL}, "No wrapping."),
         ("<ide_opened_file>a.py</ide_opened_file>\nWhy?", {}, "Why?"),
         ([text("[Request interrupted by user]"), text("Try again.")], {}, "Try again."),
+        (pasted("Stop hook feedback: none"), {}, "Stop hook feedback: none"),
+        ('What is <pasted_content id="e0f5"> for?', {}, 'What is <pasted_content id="e0f5"> for?'),
     ],
 )
 def test_what_a_person_sent_is_a_prompt(log, content, fields, typed):
     log.prompt(content, **fields)
     assert shown(log) == [("user", typed)]
     assert [listing.label for listing in listings(SOURCE)] == [typed]
+
+
+def test_pasted_text_stays_in_its_place_without_its_marks(log):
+    log.prompt("\n".join(["Why does", pasted("  total = 1\n  tax = 2"), "print", pasted("3", id="77aa")]))
+    assert shown(log) == [("user", "Why does\n  total = 1\n  tax = 2\nprint\n3")]
+
+
+def test_a_forked_agent_s_task_is_its_directive_without_the_tool_s_rules(log):
+    log.prompt("Split the work.")
+    child = log.subagent("<fork-boilerplate>\nDo one thing.\n</fork-boilerplate>\n\nYour directive: Mend the cart.")
+    log.collect(child)
+    (task,) = [event for each in read_all(SOURCE).values() for event in each.events if event.notice == "task"]
+    assert task.text == "Mend the cart."
 
 
 def test_queued_messages_and_local_commands_keep_their_sender(log):

@@ -11,6 +11,8 @@ Role = Literal["prompt", "interruption", "info", "setting", "shell", "shell_outp
 REMINDER = "system-reminder"
 _INTERRUPTION = re.compile(r"\[Request interrupted by user[^\]]*\]?\s*")
 _INJECTED = re.compile(r"\s*<(local-command-[\w-]+|ide_\w+|user-prompt-submit-hook|session-start-hook)>")
+_FORK_RULES = re.compile(r"\A\s*<fork-boilerplate>.*?</fork-boilerplate>\s*(?:Your directive:\s*)?", re.DOTALL)
+_PASTE_MARK = re.compile(r'^</?pasted_content id="[^"\n]*">$\n?', re.MULTILINE)
 _CHANNEL_OPENING = re.compile(r"<channel source=[^<>]*>")
 # Some versions write these with nothing else to show that nobody typed them.
 _TOOLS_OWN_WORDS = (
@@ -64,7 +66,10 @@ def user_text_of(record: Line) -> UserText | None:
         said = _command(start)
     else:
         said = _tagged(start) or UserText("info" if start.startswith(_TOOLS_OWN_WORDS) else "prompt", text)
-    return UserText("info", said.text) if said and said.role == "prompt" and origin != "human" else said
+    if not said or said.role != "prompt":
+        return said
+    # The wrappers come off last, so that what was pasted is never taken for the tool's own words.
+    return UserText("prompt" if origin == "human" else "info", _unwrapped(said.text))
 
 
 def _content_and_sender(record: Line) -> tuple[list[Block], str, bool]:
@@ -118,6 +123,12 @@ def _without_context(text: str) -> str:
         end = text.find(closing := f"</{opening[1]}>", opening.end())
         start = len(text) if end < 0 else end + len(closing)
     return text[start:].lstrip() if start else text
+
+
+def _unwrapped(text: str) -> str:
+    """Without the rules that precede a forked agent's task, and the lines that mark a paste's start and end."""
+    bare = _PASTE_MARK.sub("", _FORK_RULES.sub("", text))
+    return text if bare == text else bare.strip("\n") or text
 
 
 def _without_reminders(text: str) -> str:

@@ -15,7 +15,7 @@ class ClaudeCode(Source):
     label = "Claude Code"
     hint = "~/.claude/projects"
     icon = "asterisk"
-    version = 4
+    version = 5
     background_arguments = ("run_in_background",)
     project_prefix = "claude"
     known_data = ("agent-*.jsonl",)  # Those that give no session only warmed the cache.
