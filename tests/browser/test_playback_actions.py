@@ -7,7 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.conftest import PATIENCE_SECONDS
-from tests.builders.claude_code import START, ClaudeLog
+from tests.builders import crush
+from tests.builders.claude_code import FIRST, START, ClaudeLog
 
 
 @pytest.fixture
@@ -102,3 +103,36 @@ def test_a_log_is_deleted_only_once_quiet_and_the_only_copy_is_removed_only_afte
     page.get_by_role("button", name="Remove", exact=True).click()
     expect(page).to_have_url("/")
     assert server.api.get(f"/api/sessions/{log.id}").status_code == 404
+
+
+def test_removing_an_inline_subagent_warns_of_its_parent_s_kept_log(home, server, page):
+    log = ClaudeLog(home, version=FIRST)
+    log.prompt("Raise the tax.")
+    log.collect(log.subagent("Look for other uses"))
+    server.import_all()
+    page.goto(f"/sessions/{log.id}")
+    page.get_by_role("link", name="Open subagent").click()
+    expect(page.get_by_role("heading", name="Look around")).to_be_visible()
+    choose(page, "Remove from Chronicle")
+    expect(page.get_by_role("alert").filter(has_text="The kept copy of that log is deleted too")).to_be_visible()
+
+
+def test_the_header_of_a_session_whose_log_is_gone_shows_its_whole_branch_and_model(home, server, page):
+    log = ClaudeLog(home, branch="feature/raise-the-tax-in-every-report")
+    log.prompt("Raise the tax.")
+    log.reply("Done.")
+    server.import_all()
+    log.path.unlink()
+    page.goto(f"/sessions/{log.id}")
+    expect(page.get_by_text("Log gone")).to_be_visible()
+    for name in (log.branch, log.model):
+        fact = page.get_by_title(name, exact=True).get_by_text(name)
+        expect(fact).to_be_in_viewport(ratio=1)
+        assert fact.evaluate("(text) => text.scrollWidth - text.clientWidth") == 0
+
+
+def test_the_header_names_the_model_of_a_log_that_counts_no_tokens(home, server, page):
+    id = crush.sample(home).id
+    server.import_all()
+    page.goto(f"/sessions/{id}")
+    expect(page.get_by_title(crush.MODEL, exact=True)).to_be_visible()

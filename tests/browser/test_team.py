@@ -74,3 +74,10 @@ def test_a_teammate_s_session_is_found_played_back_and_priced(
         page.goto("/usage")
     expect(page.get_by_role("heading", name="Usage", exact=True)).to_be_visible()
     expect(page.get_by_role("link", name="Team")).to_have_count(0)
+
+
+def test_without_a_team_its_pages_say_how_to_join_one(page):
+    for url in ("/team", "/team/usage", "/team/sessions/team:1"):
+        page.goto(url)
+        expect(page.get_by_text("run chronicle team join")).to_be_visible()
+        expect(page.get_by_text("Something went wrong")).to_have_count(0)

@@ -8,6 +8,7 @@ import apsw
 from chronicle.config import save_setting
 
 START = 1_772_359_200
+MODEL = "glm-4.7"
 SCHEMA = """
     CREATE TABLE IF NOT EXISTS sessions (
         id TEXT PRIMARY KEY, parent_session_id TEXT, title TEXT NOT NULL, message_count INTEGER NOT NULL DEFAULT 0,
@@ -34,7 +35,7 @@ class Session:
         self.count += 1
         id, at = f"{self.id}.{self.count}", START + self.count
         logged = json.dumps([{"type": type, "data": data} for type, data in parts.items()])
-        self.execute("INSERT INTO messages VALUES (?, ?, ?, ?, 'glm-4.7', ?, ?)", id, self.id, role, logged, at, at)
+        self.execute("INSERT INTO messages VALUES (?, ?, ?, ?, ?, ?, ?)", id, self.id, role, logged, MODEL, at, at)
         return id
 
     def prompt(self, text, **parts):

@@ -8,6 +8,7 @@ from chronicle.ingest.removal import remove_sessions
 from chronicle.store.sessions import pk_of
 from chronicle.usage.report import usage
 from tests.archives import all_sessions, contents, import_all, messages
+from tests.builders import aider, crush
 from tests.builders.claude_code import MODEL, ClaudeLog
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
@@ -123,3 +124,20 @@ def test_imported_together_the_tools_own_session_keeps_its_id(export, archive, l
     import_all(other := fresh_archive(), folder=home)
     assert (len(all_sessions(other)), all_sessions(other)[log.id].source) == (4, "claude-code")
     assert usage(other).total == usage(archive).total
+
+
+def test_estimated_tokens_are_marked_and_stay_estimates_in_another_archive(home, api, archive, fresh_archive, tmp_path):
+    aider.sample(home)
+    import_all(archive)
+    exported = api.get(f"/api/sessions/{min(all_sessions(archive))}/export", params={"format": "atif"})
+    assert exported.json()["final_metrics"]["extra"] == {"is_estimate": True}
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out/session.atif.json").write_text(exported.text)
+    import_all(other := fresh_archive(), folder=tmp_path / "out")
+    assert [session.usage_estimated for session in all_sessions(other).values()] == [True]
+
+
+def test_a_session_without_tokens_still_names_its_model(home, api, archive):
+    id = crush.sample(home).id
+    import_all(archive)
+    assert api.get(f"/api/sessions/{id}/export", params={"format": "atif"}).json()["agent"]["model_name"] == crush.MODEL

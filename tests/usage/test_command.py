@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.archives import import_all
+from tests.builders import aider
 from tests.builders.claude_code import ClaudeLog
 from tests.builders.codex import Rollout
 from tests.processes import chronicle, chronicle_json
@@ -50,6 +51,13 @@ def test_csv_keeps_text_inert_and_unknown_costs_empty(history):
         ("claude-sonnet-4-5-20250929", "100000", "1.800000", "priced"),
         (f"'{FORMULA}", "7", "", "unpriced"),
     ]
+
+
+def test_csv_counts_the_calls_whose_tokens_are_estimates(home, archive, history):
+    aider.sample(home)
+    import_all(archive)
+    rows = csv.DictReader(io.StringIO(chronicle("usage", "--by", "source", "--csv").stdout))
+    assert {row["source"]: row["estimated_calls"] for row in rows} == {"aider": "2", "claude-code": "0", "codex": "0"}
 
 
 def test_an_empty_archive_says_what_to_do():

@@ -14,7 +14,7 @@ import msgspec
 
 from chronicle.export.json import formatted
 from chronicle.export.transcript import Transcript
-from chronicle.model.events import TOTAL, ModelCall, Tokens
+from chronicle.model.events import ESTIMATE, TOTAL, ModelCall
 from chronicle.playback.cards import Card, Passage
 from chronicle.sources.kit.decoding import decode_or_none
 from chronicle.sources.kit.text import short_hash
@@ -51,13 +51,13 @@ def _trajectory(transcript: Transcript, *, is_embedded: bool) -> Iterator[str]:
     children = transcript.subagents
     session, calls = transcript.excerpt, transcript.model_calls()
     place = {"cwd": session.cwd, "git_branches": [session.git_branch] if session.git_branch else None}
-    agent = {"name": session.source, "version": "unknown", "model_name": next(iter(session.usage), None)}
+    agent = {"name": session.source, "version": "unknown", "model_name": next(iter(transcript.models()), None)}
     head = {
         "schema_version": VERSION,
         "trajectory_id" if is_embedded else "session_id": transcript.logged_id,
         "agent": _known(agent | {"extra": _known(place)}),
         "extra": _known({"title": session.name or session.summary}),
-        "final_metrics": _final_metrics([call.tokens for _, call in calls]),
+        "final_metrics": _final_metrics([call for _, call in calls]),
     }
     yield formatted(_known(head)).removesuffix("\n}") + ',\n  "steps": ['
     for number, step in enumerate(_steps(transcript, calls), 1):
@@ -149,6 +149,8 @@ def _metrics(call: ModelCall) -> Json:
     extra: Json = {"model_call_id": short_hash(call.key)}
     if call.key.startswith(TOTAL):
         extra["is_total"] = True
+    if call.key.startswith(ESTIMATE):
+        extra["is_estimate"] = True
     if written := tokens.cache_write_5m + tokens.cache_write_1h:
         extra["cache_creation_input_tokens"] = written
         extra["cache_creation"] = {
@@ -163,13 +165,14 @@ def _metrics(call: ModelCall) -> Json:
     }
 
 
-def _final_metrics(counts: list[Tokens]) -> Json | None:
+def _final_metrics(calls: list[ModelCall]) -> Json | None:
     totals = {
-        "total_prompt_tokens": sum(each.prompt for each in counts),
-        "total_completion_tokens": sum(each.output for each in counts),
-        "total_cached_tokens": sum(each.cache_read for each in counts),
+        "total_prompt_tokens": sum(call.tokens.prompt for call in calls),
+        "total_completion_tokens": sum(call.tokens.output for call in calls),
+        "total_cached_tokens": sum(call.tokens.cache_read for call in calls),
+        "extra": {"is_estimate": True} if any(call.key.startswith(ESTIMATE) for call in calls) else None,
     }
-    return totals if counts else None
+    return _known(totals) if calls else None
 
 
 def _text(passage: Passage | None) -> str:

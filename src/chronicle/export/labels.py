@@ -45,7 +45,7 @@ def facts(transcript: Transcript) -> dict[str, str]:
         "Machine": session.machine,
         "Branch": session.git_branch,
         "Started": moment(session.started_at),
-        "Models": ", ".join(session.usage),
+        "Models": ", ".join(transcript.models()),
         "Session": session.id,
         "Contents": _DETAILS[options.detail] + extent,
         "Redacted": ", ".join(name for name, is_chosen in chosen.items() if is_chosen) or "nothing",

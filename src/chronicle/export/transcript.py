@@ -22,7 +22,7 @@ from chronicle.store.archive import Archive
 from chronicle.store.blobs import blob, read_content
 from chronicle.store.calls import placed_calls
 from chronicle.store.edits import edits_at
-from chronicle.store.events import CHUNK, messages_by_key
+from chronicle.store.events import CHUNK, messages_by_key, reply_models
 from chronicle.store.headers import EventHeader, all_headers, headers_between
 from chronicle.store.session_counts import excerpt
 from chronicle.store.session_info import children_of, session_info
@@ -109,6 +109,12 @@ class Transcript:
             if self.options.detail != "conversation" and child.pk not in self._above
             if self.is_whole or (child.parent_tool_use_id and child.parent_tool_use_id in calls)
         }
+
+    def models(self) -> list[str]:
+        """The range's models: those that have tokens, or else those that its replies name."""
+        if self.excerpt.usage:
+            return list(self.excerpt.usage)
+        return list(map(self._redactor.redact, reply_models(self._archive, self._pk, self.options.start, self.last)))
 
     def model_calls(self) -> list[tuple[int, ModelCall]]:
         """The range's own model calls in order, each with the `seq` of its event."""

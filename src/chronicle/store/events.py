@@ -86,6 +86,13 @@ def prompt_keys(archive: Archive, session: int, start: int, limit: int) -> list[
     return archive.column(sql, (session, start, limit))
 
 
+def reply_models(archive: Archive, pk: int, start: int = 0, last: int = paging.LARGEST) -> list[str]:
+    """The models that its own events name, in order of first use. A log without tokens may still have them."""
+    sql = """SELECT model FROM events WHERE session = ? AND seq BETWEEN ? AND ? AND model IS NOT NULL AND NOT inherited
+        GROUP BY model ORDER BY min(seq)"""
+    return archive.column(sql, (pk, start, last))
+
+
 def keys_in_log(archive: Archive, pk: int) -> frozenset[str]:
     """Returns the keys of a session's events and of its inline subagents'."""
     sql = "SELECT key FROM events WHERE session IN (SELECT pk FROM sessions WHERE pk = ?1 OR container = ?1)"

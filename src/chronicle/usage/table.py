@@ -59,13 +59,13 @@ def as_csv(by: str, items: list[NamedUsage]) -> str:
     """Writes the table as CSV. An unknown value is an empty cell, never a zero."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow([by, "calls", *Tokens.__struct_fields__, "cost_usd", "status"])
+    writer.writerow([by, "calls", *Tokens.__struct_fields__, "cost_usd", "status", "estimated_calls"])
     for row in items:
         spend = row.spend
         counts = [spend.calls, *msgspec.structs.astuple(spend.tokens)]
         known = ["" if spend.status == "not_recorded" else count for count in counts]
         cost = "" if spend.cost is None else f"{spend.cost:.6f}"
-        writer.writerow([_formula_safe(row.name), *known, cost, spend.status])
+        writer.writerow([_formula_safe(row.name), *known, cost, spend.status, spend.estimated_calls])
     return text.getvalue()
 
 

@@ -31,9 +31,15 @@ const pages = [
   { path: "search", lazy: page(() => import("../features/search/SearchPage")) },
   { path: "activity", lazy: page(() => import("../features/activity/ActivityPage")) },
   { path: "usage", lazy: page(() => import("../features/usage/UsagePage")) },
-  { path: "team", lazy: page(() => import("../features/team/TeamPage")) },
-  { path: "team/usage", lazy: page(() => import("../features/team/TeamUsagePage")) },
-  { path: "team/sessions/:id", lazy: page(() => import("../features/team/TeamSessionPage")) },
+  {
+    path: "team",
+    lazy: page(() => import("../features/team/TeamGate")),
+    children: [
+      { index: true, lazy: page(() => import("../features/team/TeamPage")) },
+      { path: "usage", lazy: page(() => import("../features/team/TeamUsagePage")) },
+      { path: "sessions/:id", lazy: page(() => import("../features/team/TeamSessionPage")) },
+    ],
+  },
   { path: "settings", lazy: page(() => import("../features/settings/SettingsPage")) },
   { path: "sessions/:id/*", lazy: page(() => import("../features/playback/SessionPage")), ...prefetchSession },
   { path: "*", Component: NotFound },

@@ -53,6 +53,12 @@ def find_in_session(archive: TheArchive, id: FromPath[str], q: FromQuery[str]) -
     return Page(list(find(events.messages(archive, pk_of(archive, id)), q)), None)
 
 
+@get("/sessions/{id:str}/models", sync_to_thread=True)
+def list_models(archive: TheArchive, id: FromPath[str]) -> Page[str]:
+    """The models that wrote the session's replies, even if its log counts no tokens."""
+    return Page(events.reply_models(archive, pk_of(archive, id)), None)
+
+
 @get("/sessions/{id:str}/origins", sync_to_thread=True)
 def get_origins(archive: TheArchive, id: FromPath[str]) -> stored.Origins:
     """The titles of the session's parent and of the session that it was forked from, if the archive has them."""

@@ -7,7 +7,7 @@ from msgspec import Raw
 
 from chronicle.model.changes import Changes
 from chronicle.model.edits import Touched
-from chronicle.model.events import TOTAL, Event, Kind, ModelCall, NoticeKind, Tokens, fingerprint, timestamp
+from chronicle.model.events import ESTIMATE, TOTAL, Event, Kind, ModelCall, NoticeKind, Tokens, fingerprint, timestamp
 from chronicle.sources.atif import records
 from chronicle.sources.atif.layout import image_path, parent_of
 from chronicle.sources.atif.records import Content, Metrics, Step, StepExtra, Trajectory, text_of
@@ -115,6 +115,8 @@ class AtifReader(DocumentReader[State]):
         call.fingerprint = self._fingerprint(f"{self.inline_id} {extra.model_call_id or (call.key, call.tokens)}")
         if is_total or extra.is_total:
             call.key, call.side = f"{TOTAL}:{call.key}", True
+        elif extra.is_estimate:
+            call.key = f"{ESTIMATE}:{call.key}"
         self.has_metrics = True
         self.current.calls.append(call)
 

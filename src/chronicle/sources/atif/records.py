@@ -80,6 +80,8 @@ class MetricsExtra(Record):
     """It is the same in every export that holds this call."""
     is_total: bool = False
     """The counts are the sum of an unknown number of requests."""
+    is_estimate: bool = False
+    """The tool rounded or guessed the counts."""
 
 
 class Step(Record):

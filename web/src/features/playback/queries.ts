@@ -19,7 +19,7 @@ export const PASSAGE_LENGTH = 32_000;
 const BULKY = { staleTime: Number.POSITIVE_INFINITY, gcTime: 60_000, structuralSharing: false };
 
 /** The keys under `["session", id, "content"]` that Playback uses. Fetching them causes no sync. */
-export const PLAYBACK_CONTENT = ["outline", "cards", "prompts", "find", "passage", "commits"];
+export const PLAYBACK_CONTENT = ["outline", "cards", "prompts", "find", "passage", "commits", "models"];
 
 /** A team session has the same routes for its cards, under another path. */
 export function sessionRoute(id: string) {
@@ -49,6 +49,12 @@ export const subagentsQuery = (id: string) =>
         : await answer(api.GET("/api/sessions", { params }));
       return page.items;
     },
+  });
+
+export const modelsQuery = (id: string) =>
+  queryOptions({
+    queryKey: ["session", id, "content", "models"],
+    queryFn: async () => (await answer(api.GET("/api/sessions/{id}/models", { params: { path: { id } } }))).items,
   });
 
 export const originsQuery = (id: string) =>

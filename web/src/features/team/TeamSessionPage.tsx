@@ -30,17 +30,19 @@ function Header({ session }: { session: Schemas["TeamSession"] }) {
       >
         <Subagents id={session.id} />
       </PageHeader>
-      <div className={styles.facts}>
+      <div className={styles.bar}>
         <span className={styles.readOnly}>
           <Lock size={14} />
           {t("readOnly")}
         </span>
-        <StartFacts session={session} />
-        <Fact icon={Cpu} text={session.models.join(", ")} />
-        {session.also_pushed_by.length > 0 && (
-          <Fact icon={Copy} text={t("alsoPushedBy", { members: session.also_pushed_by.join(", ") })} />
-        )}
-        <Origins id={session.id} session={{ parent_id: session.parent_id, forked_from: null }} />
+        <div className={styles.facts}>
+          <StartFacts session={session} />
+          <Fact icon={Cpu} text={session.models.join(", ")} />
+          {session.also_pushed_by.length > 0 && (
+            <Fact icon={Copy} text={t("alsoPushedBy", { members: session.also_pushed_by.join(", ") })} />
+          )}
+          <Origins id={session.id} session={{ parent_id: session.parent_id, forked_from: null }} />
+        </div>
       </div>
     </>
   );

@@ -1,4 +1,4 @@
-/** What the app asks about the team. Only `useHasTeam` asks anything while there is none. */
+/** What the app asks about the team. Only `useTeam` asks anything while there is none. */
 import { keepPreviousData, useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { answer, api, PAGED, type Schemas } from "../../api/client";
 import { apiFilters, type Filters } from "../filters/filters";
@@ -8,9 +8,12 @@ export type Teammates = Schemas["Teammates"];
 /** More hashes would make the URL too long. */
 const MOST_COMMITS = 1000;
 
+export function useTeam() {
+  return useQuery({ queryKey: ["team"], queryFn: () => answer(api.GET("/api/team")), staleTime: 60_000 });
+}
+
 export function useHasTeam() {
-  const { data } = useQuery({ queryKey: ["team"], queryFn: () => answer(api.GET("/api/team")), staleTime: 60_000 });
-  return data?.configured ?? false;
+  return useTeam().data?.configured ?? false;
 }
 
 export function useTeamNames() {
