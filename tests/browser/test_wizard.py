@@ -206,3 +206,15 @@ def test_a_codex_session_with_long_instructions_is_listed_by_its_prompt(home, pa
     rollout.prompt("Round the total")
     page.goto("/import/sessions")
     expect(page.get_by_label("Round the total")).to_be_checked()
+
+
+def test_a_first_import_need_not_wait_for_the_counts(home, page, server):
+    ClaudeLog(home).prompt("Raise the tax")
+    held = []
+    page.route("**/api/scan/new", lambda route: held.append(route))
+    page.goto("/import")
+    expect(page.get_by_role("link", name="Choose sessions")).to_be_visible()
+    page.get_by_role("button", name="Import everything").click()
+    expect(page.get_by_role("link", name="Import more")).to_be_visible()
+    assert held
+    assert archived(server) == {"Raise the tax"}

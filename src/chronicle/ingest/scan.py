@@ -1,7 +1,9 @@
 """Lists the projects and sessions on disk for `scan` and the import wizard, and tells which are imported."""
 
+import threading
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +21,9 @@ from chronicle.model.rows import Report
 from chronicle.sources.base import Source
 from chronicle.store.archive import Archive
 from chronicle.store.identities import Identity
+
+_surveying = threading.Lock()
+"""A survey stores its scans only as it finishes each source, so one that began meanwhile would open every log too."""
 
 
 class ScannedSession(msgspec.Struct, rename="camel"):
@@ -75,7 +80,7 @@ class Scan(NamedTuple):
 
 def scan(archive: Archive, sources: Sequence[Source], folder: Path | None = None) -> Scan:
     # The scan cache lacks the titles of removed sessions, so `retry` reads those from their logs.
-    update_presence(selection := Selection(survey(archive, sources, folder, retry=True)))
+    selection = _surveyed(archive, sources, folder, retry=True)
     roots: dict[Identity, FoundSession] = {}
     estimates: Counter[Identity] = Counter()
     for found, root in _offered(selection):
@@ -96,7 +101,7 @@ def unreadable(archive: Archive, sources: Sequence[Source], folder: Path | None 
 
 
 def new_sessions(archive: Archive, sources: Sequence[Source]) -> NewSessions:
-    update_presence(selection := Selection(survey(archive, sources)))
+    selection = _surveyed(archive, sources)
     counts = Counter(
         found.identity.source
         for found in selection.sessions
@@ -116,6 +121,21 @@ def sources_with_logs(archive: Archive, sources: Sequence[Source]) -> list[str]:
             return False
 
     return [each.key for each in sources if any(has_log(each, folder) for folder in folders_to_survey(archive, each))]
+
+
+def wait_for_scan() -> None:
+    """An import that calls this first finds the scans that the wizard has begun, and need not make them again."""
+    with _surveying:
+        pass
+
+
+def _surveyed(
+    archive: Archive, sources: Sequence[Source], folder: Path | None = None, *, retry: bool = False
+) -> Selection:
+    with nullcontext() if folder else _surveying:
+        catalog = survey(archive, sources, folder, retry=retry)
+    update_presence(selection := Selection(catalog))
+    return selection
 
 
 def _offered(selection: Selection) -> Iterator[tuple[FoundSession, FoundSession]]:

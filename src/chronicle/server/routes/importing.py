@@ -98,6 +98,8 @@ def import_logs(archive: TheArchive, imports: TheImports, data: JSONBody[ImportR
     folder, restore = chosen_folder(data.dir) if data.dir else None, not data.new_only
     with imports.run(full=data.full) as run:
         imports.last_summary = None
+        if not folder:
+            scan.wait_for_scan()
         if choice:
             summary = sync.import_choice(archive, sources, choice, folder=folder, restore=restore, run=run)
         else:
