@@ -1,6 +1,8 @@
 import asyncio
 import json
 import os
+import subprocess
+import sys
 
 import pytest
 from mcp import Client, StdioServerParameters
@@ -233,3 +235,10 @@ def test_sessions_are_found_by_their_links_and_a_subject_is_redacted(ask, log):
     links = ask("get_links", session_id="s1")
     assert [each["url"] for each in links["pull_requests"]] == ["https://github.com/acme/shop/pull/7"]
     assert links["commits"][0]["subject"].startswith("Use [REDACTED")
+
+
+def test_the_server_starts_without_the_code_that_few_questions_need():
+    script = "import sys, chronicle.mcp.server; print(*sys.modules)"
+    loaded = set(subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split())
+    assert "chronicle.mcp.sessions" in loaded
+    assert not loaded & {"chronicle.mcp.files", "chronicle.handoff.history", "kingfisher_sdk", "genai_prices"}

@@ -8,15 +8,13 @@ from chronicle.errors import InvalidError
 from chronicle.handoff import command
 from chronicle.handoff.history import History, read_history
 from chronicle.handoff.layout import write_brief
-from chronicle.handoff.tokens import count_tokens
+from chronicle.handoff.tokens import DEFAULT_TOKENS, FEWEST_TOKENS, count_tokens
 from chronicle.ingest.resume.folder import chosen_folder, present_folder
 from chronicle.ingest.resume.notices import Notice
 from chronicle.model.naming import one_line
 from chronicle.sources.registry import all_sources
 from chronicle.store import sessions
 from chronicle.store.archive import Archive
-
-DEFAULT_TOKENS, FEWEST_TOKENS = 4000, 100
 
 
 class HandoffTurn(msgspec.Struct):

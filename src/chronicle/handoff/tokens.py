@@ -7,6 +7,8 @@ side. docs/handoff.md compares it with real tokenizers.
 import math
 import re
 
+DEFAULT_TOKENS, FEWEST_TOKENS = 4000, 100
+"""These are the usual and the smallest budget of a brief."""
 CUT = "[…]"
 MOST_BYTES_PER_TOKEN = 4
 

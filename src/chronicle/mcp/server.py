@@ -1,4 +1,7 @@
-"""Declares the tools. Their docstrings and the descriptions of their parameters are what an agent reads."""
+"""Declares the tools. Their docstrings and the descriptions of their parameters are what an agent reads.
+
+An agent starts this server for each of its sessions, so the tools that need much other code import it when they run.
+"""
 
 import functools
 from collections.abc import Callable
@@ -15,13 +18,12 @@ from pydantic import Field
 from chronicle.config import RedactionSettings
 from chronicle.errors import ChronicleError
 from chronicle.export.options import Detail
-from chronicle.handoff.brief import DEFAULT_TOKENS, FEWEST_TOKENS
+from chronicle.handoff.tokens import DEFAULT_TOKENS, FEWEST_TOKENS
 from chronicle.ingest.machines.status import known_machine
 from chronicle.ingest.on_demand import synced_pk
 from chronicle.ingest.projects import project_holding
 from chronicle.links.lookup import Wanted
-from chronicle.mcp import files, sessions
-from chronicle.mcp.handoff import brief
+from chronicle.mcp import sessions
 from chronicle.model.events import Kind
 from chronicle.model.naming import one_line
 from chronicle.model.time import period
@@ -153,6 +155,8 @@ class Tools:
         It has the goal, the user's instructions, the latest summary and to-do list, the files and commits, the last
         failure and where the session stopped. A number such as [12] is a seq for read_messages.
         """
+        from chronicle.mcp.handoff import brief
+
         return brief(self._archive, session_id, tokens)
 
     def get_file(
@@ -167,6 +171,8 @@ class Tools:
 
         It is rebuilt from the logs and Git, and `fidelity` and `note` say how sure that is.
         """
+        from chronicle.mcp import files
+
         return files.file_part(self._archive, session_id, path, seq, line, offset)
 
     def blame_line(
@@ -185,6 +191,8 @@ class Tools:
         where no recorded edit or command wrote the lines; `commit` then names sessions that only may have. For a prompt
         such as "yes", read `answered` and `request`. Go on from `next_line`.
         """
+        from chronicle.mcp import files
+
         return files.blame(self._archive, path, line, last_line or line, session_id, seq)
 
     def _source_and_project(self, source: str | None, project: str | None) -> tuple[str | None, int | None]:

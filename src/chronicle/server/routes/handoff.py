@@ -5,8 +5,9 @@ from typing import Annotated
 from litestar import get
 from litestar.params import FromPath, QueryParameter
 
-from chronicle.handoff.brief import DEFAULT_TOKENS, FEWEST_TOKENS, Handoff, handoff
+from chronicle.handoff.brief import Handoff, handoff
 from chronicle.handoff.recent import recent_history
+from chronicle.handoff.tokens import DEFAULT_TOKENS, FEWEST_TOKENS
 from chronicle.ingest.on_demand import synced_pk
 from chronicle.server.parameters import TheArchive
 from chronicle.store.paging import LARGEST
