@@ -55,7 +55,10 @@ def api_requests(bench: Bench) -> Iterator[Figure]:
         if not importing.result().raise_for_status().json()["imported"]:
             raise RuntimeError("The import beside the requests read nothing.")
     yield Figure(
-        f"Usage page at {size}, straight after the first start", first_usage, "ms", note="every call is priced, once"
+        f"Usage page at {size}, with no warm-up before",
+        first_usage,
+        "ms",
+        note="every call is priced, once",
     )
     yield Figure(f"Recall at {size}, the first time", first_recall, "ms", note="every turn is indexed, once")
     for when, rounds, target in ((f"at {size}", idle, TARGET), ("during an import", busy, TARGET_WHILE_IMPORTING)):

@@ -2,11 +2,14 @@
 
 import os
 import shutil
-from unittest.mock import patch
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock, patch
 
 import apsw
 import pytest
 
+from chronicle.ingest import scan as scanning
 from chronicle.ingest.removal import remove_sessions
 from chronicle.ingest.survey import logs
 from chronicle.ingest.survey.catalog import survey
@@ -24,6 +27,7 @@ from tests.archives import all_sessions, import_all, session, texts
 from tests.builders.claude_code import ClaudeLog
 from tests.builders.codex import Rollout
 from tests.keeping import generations
+from tests.processes import PATIENCE_SECONDS
 from tests.sources.test_contract import builder_of
 
 
@@ -194,7 +198,7 @@ def test_a_survey_of_one_session_finds_what_a_survey_of_everything_does(key, hom
 def test_the_servers_sync_of_one_session_fills_no_cache(home, archive, api):
     (log := ClaudeLog(home)).prompt("First")
     import_all(archive)
-    with patch("chronicle.server.app.warm_up") as warm_up:
+    with patch("chronicle.warmup.in_thread") as warm_up:
         assert api.post(f"/api/sessions/{log.id}/sync").is_success
         assert warm_up.call_count == 0
         assert api.post("/api/sync").is_success
@@ -216,3 +220,29 @@ def test_the_wizards_first_screen_opens_no_log_and_its_counts_are_those_of_the_s
         "codex": {"projects": 1, "sessions": 1, "new": 1},
     }
     assert [project["sessionCount"] for project in api.get("/api/scan").json()["codex"]] == [1]
+
+
+@pytest.mark.parametrize(("method", "route"), [("GET", "/api/scan"), ("POST", "/api/import")])
+def test_a_click_while_the_wizard_counts_scans_no_log_again(home, api, monkeypatch, method, route):
+    add_history(home, 3)
+    counting, clicked, lock, scan = threading.Event(), threading.Event(), threading.Lock(), ClaudeCode.scan
+
+    def enter():
+        if counting.is_set():
+            clicked.set()
+        lock.acquire()
+
+    def scan_after_click(source, log):
+        counting.set()
+        assert clicked.wait(PATIENCE_SECONDS)
+        return scan(source, log)
+
+    monkeypatch.setattr(scanning, "_surveying", Mock(__enter__=lambda _: enter(), __exit__=lambda *_: lock.release()))
+    with (
+        patch.object(ClaudeCode, "scan", autospec=True, side_effect=scan_after_click) as scans,
+        ThreadPoolExecutor() as pool,
+    ):
+        counts = pool.submit(api.get, "/api/scan/new")
+        assert counting.wait(PATIENCE_SECONDS)
+        assert api.request(method, route, json={}).is_success
+    assert scans.call_count == counts.result().json()["found"]["claude-code"]["sessions"] == 3

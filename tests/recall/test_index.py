@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 import zstandard
 
+from chronicle import warmup
 from chronicle.config import data_dir
 from chronicle.ingest.removal import remove_sessions
 from chronicle.recall.results import recall
-from chronicle.server import warmup
 from chronicle.store import turn_cache
 from chronicle.store.archive import Archive
 from chronicle.store.backup import back_up
@@ -134,7 +134,7 @@ def test_the_sessions_of_a_released_archive_are_found(tmp_path):
 
 
 def test_the_server_indexes_after_a_sync_so_that_no_question_has_to(log, archive, api, found, monkeypatch):
-    monkeypatch.setattr(warmup, "SMALL_ARCHIVE", 0)
+    monkeypatch.setattr(warmup, "FEW_SESSIONS", 0)
     turn_cache.discard(archive)
     assert api.post("/api/sync").is_success
     for thread in threading.enumerate():

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from chronicle.cli.terminal import console, counted, print_json, say
+from chronicle.cli.warmup import warm_up_at_terminal
 from chronicle.ingest.run import Run, Summary
 from chronicle.ingest.survey.unread import UnreadData
 from chronicle.model.rows import Report
@@ -13,7 +14,7 @@ from chronicle.sources.kit.snapshot import remove_stale_snapshots
 
 @contextmanager
 def run_with_progress(*, full: bool = False) -> Iterator[Run]:
-    """Starts a run, and draws its progress bar if standard error is a terminal."""
+    """Starts a run. At a terminal, it draws a progress bar, and has the caches filled afterwards."""
     remove_stale_snapshots()
     run = Run(full)
     if not sys.stderr.isatty():
@@ -38,6 +39,8 @@ def run_with_progress(*, full: bool = False) -> Iterator[Run]:
 
     with PoliteLive(get_renderable=drawn, console=bar.console, transient=True, refresh_per_second=5):
         yield run
+    if run.progress.done:
+        warm_up_at_terminal(run.progress.done)
 
 
 def print_summary(summary: Summary, as_json: bool) -> None:

@@ -6,6 +6,7 @@ Only its scanner is used. Its validators, which would send a secret to its servi
 import re
 import threading
 from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -15,6 +16,9 @@ from chronicle.config import data_dir, env_path
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
+
+LONGEST_WAIT_SECONDS = 20
+"""After this long, a process stops waiting for another to compile the rules, since that one may be suspended."""
 
 # NUL bytes could make the scanner take the text for UTF-16, and its offsets would then be wrong.
 _ASCII = bytes(byte if 0 < byte < 128 else ord(" ") for byte in range(256))
@@ -33,7 +37,21 @@ _compiling = threading.Lock()
 def _scanner() -> "Scanner":
     from kingfisher_sdk import Rules, Scanner
 
-    return Scanner(Rules(cache_dir=_cache_folder()))
+    with nullcontext() if is_compiled() else _one_process_at_a_time():
+        return Scanner(Rules(cache_dir=_cache_folder()))
+
+
+@contextmanager
+def _one_process_at_a_time() -> Iterator[None]:
+    """A process that comes while another compiles waits for that result. Without a folder to lock, each compiles."""
+    from filelock import FileLock  # It is slow to import, and rarely needed.
+
+    folder = _cache_folder().parent
+    with ExitStack() as held:
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            held.enter_context(FileLock(folder / "compile.lock", timeout=LONGEST_WAIT_SECONDS, mode=0o600))
+        yield
 
 
 def _cache_folder() -> Path:
@@ -41,10 +59,14 @@ def _cache_folder() -> Path:
     return (env_path("KF_RULE_CACHE_DIR") or data_dir() / "rules") / version("kingfisher-secret-scanner")
 
 
+def is_compiled() -> bool:
+    return any(_cache_folder().glob("*"))
+
+
 def compile_ahead() -> None:
     """Compiles the rules if no process has yet. Otherwise it does not load them, as they take much memory."""
     with _compiling:
-        if not any(_cache_folder().glob("*")):
+        if not is_compiled():
             _scanner()
 
 

@@ -16,12 +16,12 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.openapi import OpenAPIConfig
 from litestar.openapi.plugins import JsonRenderPlugin
 
+from chronicle import warmup
 from chronicle.errors import ChronicleError, ConflictError, InvalidError, NotFoundError
 from chronicle.live.watchers import Watchers
 from chronicle.server import routes, web_app
 from chronicle.server.import_tracker import ImportTracker
 from chronicle.server.model_download import ModelDownload
-from chronicle.server.warmup import warm_up
 from chronicle.store.archive import Archive, DatabaseError, explain
 
 REQUEST_LIMIT = 4 << 20
@@ -40,7 +40,7 @@ def create_app(archive: Archive, stopping: threading.Event | None = None) -> Lit
     stopping = stopping or threading.Event()
     services = {
         "archive": archive,
-        "imports": ImportTracker(stopping, after_run=lambda: warm_up(archive, stopping)),
+        "imports": ImportTracker(stopping, after_run=lambda: warmup.in_thread(archive, stopping)),
         "watchers": Watchers(archive),
         "model_download": ModelDownload(),
         "stopping": stopping,

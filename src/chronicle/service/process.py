@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import closing
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -30,7 +31,7 @@ def log_path() -> Path:
     return data_dir() / "service.log"
 
 
-def run_service(stop: threading.Event) -> None:
+def run_service(stop: threading.Event, after_sync: Callable[[Summary], None] = lambda _: None) -> None:
     installed = _installed_code()
     data_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
     _log_to_file()
@@ -47,8 +48,12 @@ def run_service(stop: threading.Event) -> None:
                     return "a backup is being restored"
                 return "the archive was replaced or migrated" if _archive_file(archive) != opened else None
 
+            def report(summary: Summary) -> None:
+                _log_summary(summary)
+                after_sync(summary)
+
             with keeping_vectors_current(archive), in_background(keep_pulling):
-                reason = Archiver(archive, _log_summary, why_outdated=why_outdated).run(stop)
+                reason = Archiver(archive, report, why_outdated=why_outdated).run(stop)
     except Exception as error:
         log.exception("Can't run.")
         archiver_state.save_report(archiver_state.Report(failure=str(error)))

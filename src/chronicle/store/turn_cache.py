@@ -1,7 +1,7 @@
 """Keeps the index of turns, in a file beside the archive that can always be made again.
 
 An import never touches it. Whoever asks it a question first indexes the turns that changed since the last one, unless
-the server has done that in the background.
+that has been done in the background.
 """
 
 import logging
@@ -30,6 +30,8 @@ WORTH_A_NOTICE = 500
 COLUMNS = ("title", *get_args(Role))
 
 Answer = TypeVar("Answer")
+Track = Callable[[range], Iterable[int]]
+"""It yields the steps that it is given, and may show how far they have come."""
 
 _SCHEMA = f"""
     DROP TABLE IF EXISTS indexed;
@@ -64,10 +66,10 @@ def ask(archive: Archive, question: Callable[[Archive], Answer]) -> Answer:
     return _ask(archive, question)
 
 
-def fill(archive: Archive, stop: threading.Event) -> None:
+def fill(archive: Archive, stop: threading.Event | None = None, track: Track = iter) -> None:
     """Catches up, so that the next question need not. That question meets any fault again, and mends or reports it."""
     with suppress(ChronicleError, DatabaseError, OSError), closing(_open(archive)) as index:
-        _index(archive, index, _outdated(archive, index), stop)
+        _index(archive, index, _outdated(archive, index), stop, track)
 
 
 def discard(archive: Archive) -> None:
@@ -153,11 +155,13 @@ def _catch_up(archive: Archive, index: Archive) -> None:
     _index(archive, index, outdated)
 
 
-def _index(archive: Archive, index: Archive, outdated: set[int], stop: threading.Event | None = None) -> None:
+def _index(
+    archive: Archive, index: Archive, outdated: set[int], stop: threading.Event | None = None, track: Track = iter
+) -> None:
     # The latest go last, so that a higher id means a later document.
     sql = f"SELECT value FROM json_each(?) LEFT JOIN sessions s ON pk = value ORDER BY {ACTIVITY}"
     due = archive.column(sql, (outdated,))
-    for start in range(0, len(due), SESSIONS_AT_ONCE):
+    for start in track(range(0, len(due), SESSIONS_AT_ONCE)):
         if stop and stop.is_set():
             return
         # The archive is read after the lock is taken, so that nothing comes back in after `erase_removed`.

@@ -1,5 +1,7 @@
 """The `recall` command."""
 
+import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Annotated
 
@@ -18,7 +20,7 @@ from chronicle.cli.options import (
     source_and_project,
 )
 from chronicle.cli.panels import Panel
-from chronicle.cli.terminal import counted, print_json, remark, say
+from chronicle.cli.terminal import console, counted, print_json, remark, say
 from chronicle.errors import InvalidError
 
 app = typer.Typer()
@@ -45,11 +47,14 @@ def recall(
     from chronicle.model.time import period
     from chronicle.recall.meaning.switch import meaning_status
     from chronicle.recall.results import recall
+    from chronicle.store import turn_cache
     from chronicle.store.sessions import SessionFilter
 
     with opened_archive() as archive:
         where = *source_and_project(archive, source, project), *period(since, until)
         only = SessionFilter(*where, machine=known_machine(archive, machine))
+        if sys.stderr.isatty():
+            turn_cache.fill(archive, track=_with_progress_bar)
         page = recall(archive, " ".join(words), only, limit, cursor)
         if as_json:
             print_json(page)
@@ -61,3 +66,11 @@ def recall(
             if not as_json and (meaning := meaning_status(archive)).state == "waiting":
                 due = counted(meaning.total - meaning.done, "session")
                 remark(f"Search by meaning is behind by {due}. `chronicle meaning build` catches up.")
+
+
+def _with_progress_bar(steps: range) -> Iterable[int]:
+    if len(steps) <= 1:
+        return steps
+    from rich.progress import track
+
+    return track(steps, "Indexing for recall", console=console(stderr=True), transient=True)

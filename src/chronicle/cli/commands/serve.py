@@ -7,6 +7,7 @@ import typer
 from chronicle.cli.options import opened_archive
 from chronicle.cli.panels import Panel
 from chronicle.cli.terminal import say
+from chronicle.cli.warmup import warm_up_at_terminal
 from chronicle.errors import ChronicleError, needs_extra
 
 LOOPBACK = "127.0.0.1"
@@ -51,6 +52,7 @@ def serve(
         server = Server(archive, host, port, auth, watch)
         with staying_small(), instance.announcing(server.url):
             say(f"Chronicle is at {server.url}")
+            warm_up_at_terminal()
             if open_browser:
                 threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
             server.run_until_stopped()
@@ -76,4 +78,5 @@ def desktop(watch: Watch = False) -> None:
             return
         server = Server(archive, watch=watch)
         with staying_small(), instance.announcing(server.url), server.in_background():
+            warm_up_at_terminal()
             show_window(server.url)

@@ -8,6 +8,7 @@ import typer
 from chronicle.cli.options import Json
 from chronicle.cli.panels import Panel
 from chronicle.cli.terminal import print_json, say
+from chronicle.cli.warmup import warm_up_after
 from chronicle.errors import InvalidError
 
 app = typer.Typer()
@@ -67,4 +68,4 @@ def run(
             raise InvalidError(f"--env takes NAME=VALUE, not {setting!r}.")
         os.environ[name] = value
     with pushing_to_team():
-        run_service(stop_on_interrupt())
+        run_service(stop_on_interrupt(), after_sync=warm_up_after)
