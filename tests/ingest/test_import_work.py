@@ -134,6 +134,15 @@ def test_nothing_is_read_while_a_large_frame_waits_to_be_stored(home, archive, m
     assert len(search(archive, '"word last"', SearchFilter()).items) == 1
 
 
+def test_a_process_that_was_suspended_at_a_large_record_holds_up_no_other_for_ever(home, archive, monkeypatch):
+    ClaudeLog(home, "one").prompt(prompt := "word" + " " * jsonl.MB + "last")
+    monkeypatch.setattr(jsonl, "LARGE_RECORD", jsonl.MB)
+    monkeypatch.setattr(jsonl, "LONGEST_WAIT_SECONDS", 0.05)
+    with FileLock(archive.path.with_name("large-record.lock")):
+        import_all(archive)
+    assert texts(archive, "one") == [prompt]
+
+
 @pytest.mark.parametrize("kind", [Rollout, ClaudeLog])
 def test_a_large_output_is_held_only_a_few_times(home, archive, monkeypatch, kind):
     output = ("\x1b[31mFAIL\x1b[0m in getUser" + " " * 1000 + "\n") * 8000

@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from typing import IO, ClassVar, Generic, TypeVar
 
 import msgspec
@@ -21,6 +21,7 @@ from chronicle.sources.kit.reader import BATCH_BYTES, MB, Reader
 
 RECORD_LIMIT = 128 * MB
 LARGE_RECORD = 16 * MB
+LONGEST_WAIT_SECONDS = 30
 DIGEST_BYTES = 1024
 NEWLINE = ord("\n")
 
@@ -173,11 +174,21 @@ def _read_again(path: str, offset: int, size: int) -> bytes:
         return file.read(size)
 
 
-def _sole_large_record() -> AbstractContextManager[object]:
-    """Large records take several times their size to decode, so all of Chronicle's processes take turns at them."""
-    from filelock import FileLock  # It is slow to import, and rarely needed.
+@contextmanager
+def _sole_large_record() -> Iterator[None]:
+    """Large records take several times their size to decode, so all of Chronicle's processes take turns at them.
 
-    return FileLock(data_dir() / "large-record.lock", mode=0o600, thread_local=False, poll_interval=0.01)
+    The wait has a limit, since the other process may have been suspended.
+    """
+    from filelock import FileLock, Timeout  # It is slow to import, and rarely needed.
+
+    lock = FileLock(data_dir() / "large-record.lock", mode=0o600, thread_local=False)
+    with suppress(Timeout):
+        lock.acquire(LONGEST_WAIT_SECONDS, poll_interval=0.01)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _is_whole(line: bytes) -> bool:
