@@ -247,3 +247,15 @@ def test_the_resume_command_quotes_what_came_from_the_log(home, archive):
         "cd '/code/a b; $(id)' && claude --resume one",
         "cd -LiteralPath 'D:\\It''s $mine'; claude --resume two",
     ]
+
+
+def test_a_sync_of_one_session_or_project_reports_its_own_unreadable_log_and_no_other(home, archive):
+    own, other = opencode.Database(home), opencode.Database(home, "opencode-dev.db")
+    log = opencode.Session(own).prompt("Hello")
+    import_all(archive)
+    for database in (own, other):
+        for path in database.path.parent.glob(f"{database.path.name}*"):
+            path.write_bytes(b"damaged" * 1000)
+    for summary in (sync_session(archive, pk_of(archive, log.id)), sync_projects(archive)):
+        assert (summary.failed, [problem.file for problem in summary.problems]) == (1, [str(own.path)])
+    assert sync_all(archive).failed == 2

@@ -6,9 +6,11 @@ from unittest.mock import patch
 
 import pytest
 
-from chronicle.errors import ChronicleError
+from chronicle.errors import ChronicleError, LogError
 from chronicle.ingest import on_demand
+from chronicle.sources.kit.replica import Replica
 from tests.archives import age, import_all
+from tests.builders import opencode
 from tests.builders.claude_code import ClaudeLog
 from tests.live.writers import FORMS, id_of
 from tests.processes import chronicle
@@ -95,6 +97,18 @@ def test_the_stored_copy_is_given_when_the_sync_fails(log, api, caplog):
     with patch.object(on_demand, "sync_session", side_effect=ChronicleError("The disk is full.")):
         assert len(api.get(f"/api/sessions/{log.id}/messages").json()["items"]) == 1
     assert "The disk is full." in caplog.text
+
+
+def test_a_sync_that_failed_is_tried_again_although_the_log_is_unchanged(home, archive, api, caplog, monkeypatch):
+    (log := opencode.Session(opencode.Database(home))).prompt("Begin")
+    import_all(archive)
+    log.prompt("More")
+    url = f"/api/sessions/{log.id}/messages"
+    monkeypatch.setattr(on_demand, "RETRY_SECONDS", 0)
+    with patch.object(Replica, "update", side_effect=LogError("there is no room")):
+        assert "More" not in api.get(url).text
+    assert "there is no room" in caplog.text
+    assert "More" in api.get(url).text
 
 
 def test_a_log_that_was_only_copied_is_live_but_not_running(home, archive, api):

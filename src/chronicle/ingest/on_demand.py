@@ -1,6 +1,7 @@
 """Syncs a session when it is asked for, so that every view of it has what its log has."""
 
 import logging
+import math
 import threading
 import time
 from collections import defaultdict
@@ -25,12 +26,15 @@ from chronicle.store.subagents import descendants
 # A database changes whenever any of its sessions does, and must be scanned to tell which. So after a sync that
 # found nothing new for this session, the next one waits a second for each of this many bytes.
 DATABASE_BYTES_PER_SECOND = 100 << 20
+RETRY_SECONDS = 10
 
 
 @dataclass
 class _LastSync:
     stamps: dict[str, Stamp] | None = None
     """The stamps that the logs had just before that sync."""
+    retry_at: float = math.inf
+    """A failure such as a full disk can pass while the logs stay as they are."""
     rest_until: float = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -70,21 +74,27 @@ def _sync_if_behind(archive: Archive, pk: int) -> bool:
         local = [each for each in descendants(archive, [container]) if not machine_of(archive, each)]
         stored = checkpoints.stamps_and_parts(archive, local)
         stamps = _stamps_now(source, [part for _, parts in stored for part in parts])
-        if stamps == last.stamps or time.monotonic() < last.rest_until:
+        if (stamps == last.stamps and time.monotonic() < last.retry_at) or time.monotonic() < last.rest_until:
             return False
         if all(_is_unchanged(source, stamp, parts, stamps) for stamp, parts in stored):
             return False
         try:
             summary = sync_session(archive, pk)
         except ChronicleError as error:
-            logging.getLogger(__name__).warning("The session is shown as it was last stored: %s", error)
+            _warn(str(error))
             return False
-        last.stamps = stamps
+        if summary.failed and summary.problems:
+            _warn(summary.problems[-1].cause)
+        last.stamps, last.retry_at = stamps, time.monotonic() + RETRY_SECONDS if summary.failed else math.inf
         if not summary.updated:
             databases = {part.log.path for _, parts in stored for part in parts if part.log.database} & stamps.keys()
             size = sum(stamps[path].size for path in databases)
             last.rest_until = time.monotonic() + size // DATABASE_BYTES_PER_SECOND
         return True
+
+
+def _warn(cause: str) -> None:
+    logging.getLogger(__name__).warning("The session is shown as it was last stored: %s", cause)
 
 
 def _stamps_now(source: Source, parts: list[Listing]) -> dict[str, Stamp]:

@@ -140,6 +140,15 @@ def _synced(selection: Selection) -> list[FoundSession]:
     return list(filter(selection.is_synced, selection.sessions))
 
 
+def _unreadable_among(selection: Selection, scope: Scope | None) -> list[Report]:
+    """The survey's problems with the logs of these stored sessions, or with a folder that holds one."""
+    if not (scope and (problems := selection.catalog.latest.problems)):
+        return []
+    logs = {Path(state.file_path) for state in selection.states.values() if scope(state)}
+    places = logs.union(*(log.parents for log in logs))
+    return [problem for problem in problems if Path(problem.file) in places]
+
+
 def _accept(selection: Selection, chosen: list[FoundSession], restore: bool) -> list[FoundSession]:
     """Remembers what the user chose, so that later syncs keep it current."""
     chosen = chosen if restore else [found for found in chosen if not selection.is_removed(found)]
@@ -173,12 +182,13 @@ def _sync(
 ) -> Summary:
     """`everything` also reports the logs that could not be scanned. `retry` also reads those that failed before.
 
-    `rereads` says which of the sessions whose logs are gone may be read again from their kept files.
+    `rereads` says which of the sessions whose logs are gone may be read again from their kept files. Their logs
+    are reported even without `everything`.
     """
     erasure.retry_pending(catalog.archive)
     selection = Selection(catalog, catalog.latest.ids)
     update_presence(selection)
-    unreadable = catalog.latest.problems if everything else []
+    unreadable = catalog.latest.problems if everything else _unreadable_among(selection, rereads)
     summary = Summary(failed=len(unreadable), unread=catalog.latest.unread)
     summary.report(unreadable)
     wanted = choose(selection)
