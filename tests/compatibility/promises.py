@@ -62,7 +62,7 @@ def of_openapi(document):
                     yield from of_value(f"{route} {part} {media}", content.get("schema", {}), sent=part == "request")
 
 
-READERS = {"commands": of_commands, "openapi": of_openapi, "python": of_python}
+READERS = {"commands": of_commands, "mcp": of_commands, "openapi": of_openapi, "python": of_python}
 
 
 def broken(interface, released, today):

@@ -3,9 +3,11 @@
 Run it as `python -m tests.compatibility.record` when a release is made. It adds a folder, and changes no earlier one.
 """
 
+import asyncio
 import inspect
 import json
 import os
+import shutil
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -17,8 +19,9 @@ import zstandard
 
 from chronicle import plugin
 from chronicle.cli import app
+from chronicle.mcp.server import create_server
 from chronicle.server.openapi import document
-from chronicle.store import sessions
+from chronicle.store import kept, sessions
 from chronicle.store.archive import Archive
 from tests.archives import contents, import_all
 from tests.builders import SAMPLES
@@ -28,13 +31,25 @@ RELEASES = sorted((HERE / "releases").glob("[0-9]*"), key=lambda folder: int(fol
 
 
 def commands():
-    group = typer.main.get_command(app)
-    return {
-        name: sorted(
-            "/".join([*each.opts, *each.secondary_opts]) + " (required)" * each.required for each in command.params
-        )
-        for name, command in {"": group, **group.commands}.items()
-    }
+    def spelled(parameter):
+        return "/".join([*parameter.opts, *parameter.secondary_opts]) + " (required)" * parameter.required
+
+    def below(name, command):
+        yield name, sorted(map(spelled, command.params))
+        for word, subcommand in getattr(command, "commands", {}).items():
+            yield from below(f"{name} {word}".strip(), subcommand)
+
+    return dict(below("", typer.main.get_command(app)))
+
+
+def mcp_tools():
+    """It has the same form as `commands`."""
+
+    def arguments(schema):
+        return sorted(name + " (required)" * (name in schema.get("required", ())) for name in schema["properties"])
+
+    with tempfile.TemporaryDirectory() as folder, closing(Archive(Path(folder))) as archive:
+        return {tool.name: arguments(tool.input_schema) for tool in asyncio.run(create_server(archive).list_tools())}
 
 
 def python_api():
@@ -63,7 +78,7 @@ def http_api():
     return document() | {"info": None}
 
 
-INTERFACES = {"commands": commands, "openapi": http_api, "python": python_api}
+INTERFACES = {"commands": commands, "mcp": mcp_tools, "openapi": http_api, "python": python_api}
 
 
 def recorded(interface):
@@ -71,7 +86,7 @@ def recorded(interface):
 
 
 def record_archive(release):
-    """The database, and beside it all that it showed when it was made."""
+    """The database and the kept logs, and beside them all that they showed when they were made."""
     with (
         tempfile.TemporaryDirectory() as home,
         mock.patch.dict(os.environ, {"HOME": home}, clear=True),
@@ -87,6 +102,7 @@ def record_archive(release):
             shown = msgspec.json.encode(contents(archive))
         for suffix, data in (("db", archive.path.read_bytes()), ("json", shown)):
             (release / f"archive.{suffix}.zst").write_bytes(zstandard.compress(data, 19))
+        shutil.make_archive(str(release / "kept"), "zip", kept.folder_of(archive))
 
 
 if __name__ == "__main__":

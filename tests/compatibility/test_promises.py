@@ -1,17 +1,18 @@
 import json
+import shutil
 from contextlib import closing
 
 import msgspec
 import pytest
 import zstandard
 
-from chronicle.store import integrity
+from chronicle.store import integrity, kept
 from chronicle.store.archive import Archive
 from chronicle.store.blobs import blob
 from chronicle.store.search import SearchFilter, search
 from tests.archives import contents
 from tests.compatibility.promises import broken
-from tests.compatibility.record import INTERFACES, RELEASES, recorded
+from tests.compatibility.record import RELEASES, recorded
 
 
 def without_new_fields(now, then):
@@ -29,9 +30,13 @@ def offered(release, interface):
     return json.loads((release / f"{interface}.json").read_bytes())
 
 
-@each_release
-@pytest.mark.parametrize("interface", INTERFACES)
-def test_all_that_a_release_offered_is_still_there(release, interface):
+@pytest.mark.parametrize(
+    "snapshot",
+    [file for release in RELEASES for file in sorted(release.glob("*.json"))],
+    ids=lambda file: f"{file.parent.name}-{file.stem}",
+)
+def test_all_that_a_release_offered_is_still_there(snapshot):
+    release, interface = snapshot.parent, snapshot.stem
     assert broken(interface, offered(release, interface), json.loads(recorded(interface))) == []
 
 
@@ -58,6 +63,8 @@ def test_a_broken_promise_is_noticed(interface, old, new, found):
 def test_the_archive_of_a_release_opens_whole(home, release):
     database, shown = (zstandard.decompress((release / f"archive.{kind}.zst").read_bytes()) for kind in ("db", "json"))
     (home / "chronicle.db").write_bytes(database)
+    if has_kept_logs := (release / "kept.zip").exists():
+        shutil.unpack_archive(release / "kept.zip", home / "kept")
     then = json.loads(shown)
 
     with closing(Archive(home)) as archive:
@@ -65,12 +72,13 @@ def test_the_archive_of_a_release_opens_whole(home, release):
         assert without_new_fields(json.loads(msgspec.json.encode(now)), then) == then
         assert integrity.faults(archive) == []
         assert search(archive, "税率", SearchFilter()).items
-        kept = [
+        assert (kept.totals(archive).files > 0, kept.damage(archive)) == (has_kept_logs, [])
+        versions = [
             content
             for _, _, edits in now.values()
             for edit in edits
             for content in (edit.before, edit.after)
             if content
         ]
-        assert kept
-        assert all(blob(archive, content.hash) is not None for content in kept)
+        assert versions
+        assert all(blob(archive, content.hash) is not None for content in versions)
