@@ -1,6 +1,7 @@
 """Deleting a source log destroys nothing that the archive doesn't hold."""
 
 import base64
+import shutil
 from contextlib import closing
 
 import apsw
@@ -122,3 +123,34 @@ def test_a_log_is_not_deleted_unless_the_disk_confirms_the_flush_even_while_anot
         finally:
             disk.unregister()
     assert log.path.exists()
+
+
+def copied(log, folder):
+    """The copy is the later one, so a sync reads the session from it."""
+    folder.mkdir()
+    age(copy := shutil.copy(log.path, folder / log.path.name), to=log.path.stat().st_mtime + 60)
+    return copy
+
+
+def test_neither_of_two_identical_logs_is_deleted_until_one_is_moved_away(log, home, archive):
+    copy = copied(log, home / "backup")
+    chronicle("import", "--dir", copy.parent, "--all")
+    with pytest.raises(ConflictError, match="identical") as refusal:
+        delete_source_log(archive, pk_of(archive, "one"))
+    assert all(path.exists() and str(path) in str(refusal.value) for path in (log.path, copy))
+    copy.parent.rename(home / "elsewhere")
+    import_all(archive)
+    delete_source_log(archive, pk_of(archive, "one"))
+    assert not log.path.exists()
+
+
+def test_no_other_file_is_deleted_than_the_one_that_the_user_was_shown(log, archive):
+    copy = copied(log, log.path.parent.with_name("-code-other"))
+    with copy.open("a") as file:
+        file.write('{"type":"summary","summary":"Only here"}\n')
+    age(copy)
+    with pytest.raises(ConflictError, match="is now"):
+        delete_source_log(archive, pk_of(archive, "one"))
+    assert (log.path.exists(), copy.exists()) == (True, True)
+    delete_source_log(archive, pk_of(archive, "one"))
+    assert (log.path.exists(), copy.exists()) == (True, False)

@@ -1,6 +1,8 @@
 """Deletes a session's source log, when that is safe."""
 
+import filecmp
 import os
+from itertools import product
 from pathlib import Path
 from typing import Literal
 
@@ -16,13 +18,12 @@ from chronicle.model.time import is_live
 from chronicle.sources.base import Listing, Log
 from chronicle.sources.kit.files import open_shared
 from chronicle.sources.registry import source_named
-from chronicle.store import checkpoints, kept, problems
+from chronicle.store import checkpoints, kept, problems, sessions
 from chronicle.store.archive import Archive
 from chronicle.store.checkpoints import ImportState
 from chronicle.store.identities import Identity, container_of, identity_of
 from chronicle.store.kept import KeptFile
 from chronicle.store.scans import dependents_of
-from chronicle.store.sessions import sessions_by_pk
 from chronicle.store.subagents import descendants
 
 Refusal = Literal["gone", "shared", "live", "needed", "elsewhere"]
@@ -42,7 +43,8 @@ def refusal_to_delete(archive: Archive, pk: int) -> Refusal | None:
         return "elsewhere"
     if session.source_gone:
         return "gone"
-    if any(current_session(archive, each).live for each in sessions_by_pk(archive, descendants(archive, [pk]))):
+    tree = sessions.sessions_by_pk(archive, descendants(archive, [pk]))
+    if any(current_session(archive, each).live for each in tree):
         return "live"
     if container_of(archive, pk) != pk or not all(map(_is_own_file, checkpoints.parts_of(archive, pk))):
         return "shared"
@@ -56,6 +58,7 @@ def delete_source_log(archive: Archive, pk: int) -> None:
     A reader leaves parts of a log out, so its bytes are kept first, even if keeping is off. Side files are not deleted.
     """
     _refuse_unless_safe(archive, pk)
+    shown = sessions.session(archive, pk).file_path
     summary = sync_session(archive, pk)
     if summary.excluded:
         raise ConflictError("The log was kept, because its folder is excluded, so it can't be synced first.")
@@ -75,7 +78,11 @@ def delete_source_log(archive: Archive, pk: int) -> None:
         cause = summary.problems[-1].cause if summary.problems else "part of it could not be stored"
         raise ConflictError(f"The log was kept, because it could not be synced first: {cause}")
     _refuse_unless_safe(archive, pk)
+    if shown not in paths:
+        message = f"Nothing was deleted, because the session's log is now {paths[-1]}. Check that, and try again."
+        raise ConflictError(message, code="log_moved", path=paths[-1])
     try:
+        _refuse_identical_copy(catalog, found)
         _keep_logs(archive, found, state, paths)
         if [stamp_of(Log(path)) for path in paths] != stamps:
             raise _refused("live")
@@ -83,6 +90,18 @@ def delete_source_log(archive: Archive, pk: int) -> None:
             os.remove(path)
     except OSError as error:
         raise ConflictError(f"Can't delete {error.filename}: {error.strerror}.") from error
+
+
+def _refuse_identical_copy(catalog: Catalog, found: FoundSession) -> None:
+    """Of identical copies the latest is read. That may be the user's own backup, and not the tool's log."""
+    listings = (listing for log in catalog.latest.logs for listing in log.listings)
+    copies = [each.log.path for each in listings if each.id == found.listing.id and _is_own_file(each)]
+    for path, copy in product([part.log.path for part in found.parts], copies):
+        if not os.path.samefile(path, copy) and filecmp.cmp(path, copy, shallow=False):
+            message = (
+                f"Nothing was deleted, because {path} and {copy} are identical. Move away the one that should stay."
+            )
+            raise ConflictError(message, code="log_copied", path=path, copy=copy)
 
 
 def _keep_logs(archive: Archive, found: FoundSession, state: ImportState, paths: list[str]) -> None:
