@@ -144,6 +144,7 @@ def test_a_subagent_that_has_no_log_of_its_own_is_wiped_alone(home, archive):
     child.call("Bash", {"command": f"login {SECRET}"})
     import_all(archive)
     (id,) = all_sessions(archive).keys() - {"parent"}
+    schema.copy_to(archive.connection, data_dir() / "chronicle.v2.backup.db")
     assert [actions_for(archive, pk_of(archive, each)).in_parent_log for each in ("parent", id)] == [False, True]
     remove_sessions(archive, [pk_of(archive, id)])
     assert files_holding(SECRET) == []

@@ -85,6 +85,8 @@ def _erase_from_backup(path: Path, removed: set[Identity]) -> None:
                 pks = backup.column("SELECT pk FROM sessions JOIN removed_sessions USING (source, scope, native_id)")
                 removal.delete_rows(backup, pks)
                 backup.execute("DELETE FROM logs")
+                if pks:  # The checkpoint of a log that stays may hold text of an inline subagent that was removed.
+                    backup.execute("UPDATE checkpoints SET checkpoint = NULL")
                 search_index.purge_deleted(backup)
             if pks or backup.connection.pragma("freelist_count"):
                 backup.compact()
