@@ -4,10 +4,12 @@ import errno
 import itertools
 import os
 import shutil
+import stat
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 import zstandard
@@ -17,7 +19,7 @@ from chronicle.errors import ChronicleError, ConflictError
 from chronicle.ingest.removal import remove_sessions
 from chronicle.ingest.sync import sync_all
 from chronicle.store import backup as backup_module
-from chronicle.store import integrity, kept, swap
+from chronicle.store import integrity, kept, schema, swap
 from chronicle.store.archive import Archive
 from chronicle.store.backup import back_up, last_backup
 from chronicle.store.backup_restore import restore
@@ -144,6 +146,35 @@ def test_a_backup_in_the_data_folder_has_its_own_kept_files(file, archive):
     archive.close()
     restore(inside, data_dir())
     assert sound_sessions() == {"old", "new"}
+
+
+def test_replacing_a_backup_in_the_data_folder_deletes_its_needless_kept_files(file, archive):
+    back_up(archive, inside := data_dir() / "mine.db")
+    remove_sessions(archive, [pk_of(archive, "old")])
+    back_up(archive, inside, replace=True)
+    assert [path.parent.name[:3] for path in stored_files(data_dir() / "backup-kept")] == ["new"]
+
+
+def test_a_backup_in_another_data_folder_is_restored_with_its_own_kept_files(file, archive, tmp_path):
+    back_up(archive, inside := data_dir() / "mine.db")
+    remove_sessions(archive, [pk_of(archive, "old")])
+    assert restore(inside, tmp_path / "new-machine").kept_files == 2
+    assert sound_sessions(tmp_path / "new-machine") == {"old", "new"}
+
+
+def test_a_backup_can_go_to_a_file_system_that_does_not_flush_folders(file, archive, monkeypatch):
+    def fsync(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    assert back_up(archive, file.with_name("second.db")).kept_files == 2
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Elsewhere, //folder/file is an ordinary path.")
+def test_a_backup_on_a_windows_share_can_be_opened(file):
+    with closing(schema.glance_at(PureWindowsPath(f"/{file}"))) as glance:
+        assert glance.pragma("application_id") == schema.APPLICATION_ID
 
 
 def test_damage_on_one_side_never_replaces_a_whole_copy(file, archive, tmp_path):

@@ -16,7 +16,7 @@ from chronicle.errors import ChronicleError, ConflictError
 from chronicle.files import replacing
 from chronicle.model.time import from_epoch
 from chronicle.sources.kit.files import open_shared
-from chronicle.store import erasure, kept, schema
+from chronicle.store import erasure, kept, schema, swap
 from chronicle.store.archive import Archive, DatabaseError
 from chronicle.store.kept import KeptFile
 from chronicle.store.kept.folder import COPY_BYTES, fault_of, flush, writing
@@ -40,7 +40,7 @@ class Backup(msgspec.Struct):
 def back_up(archive: Archive, target: Path, *, replace: bool = False) -> Backup:
     """The database appears under its name last, so an interruption leaves no backup that looks whole and is not."""
     erasure.finish_pending(archive)
-    partial, folder = target.with_name(f"{target.name}.partial"), kept_beside(target, archive.path.parent)
+    partial, folder = target.with_name(f"{target.name}.partial"), _kept_folder_for(target, archive.path.parent)
     try:
         with kept.held(archive):
             _refuse_unless_free(archive, target, replace)
@@ -56,7 +56,7 @@ def back_up(archive: Archive, target: Path, *, replace: bool = False) -> Backup:
                 flush(target.parent, target.name, is_new=True)
             finally:
                 partial.unlink(missing_ok=True)
-            _delete_unless_listed(folder, replaced)
+            _delete_unless_listed(archive, folder, replaced)
     except (OSError, DatabaseError) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise ChronicleError(
@@ -74,8 +74,14 @@ def last_backup(archive: Archive) -> Backup | None:
         return None
 
 
-def kept_beside(backup: Path, data_folder: Path) -> Path:
-    """Where a backup's kept files are. In the data folder, `kept` is the archive's own, which loses files."""
+def kept_folders_of(database: Path) -> list[Path]:
+    """Where to look for the kept files of a backup or an archive, which may lie in any data folder or in none."""
+    in_data_folder, usual = database.with_name("backup-kept"), database.with_name("kept")
+    return [in_data_folder, usual] if database.name != swap.DATABASE and in_data_folder.is_dir() else [usual]
+
+
+def _kept_folder_for(backup: Path, data_folder: Path) -> Path:
+    """Where a new backup's kept files go. In the data folder, `kept` is the archive's own, which loses files."""
     return backup.with_name("backup-kept" if backup.parent.resolve() == data_folder.resolve() else "kept")
 
 
@@ -158,10 +164,12 @@ def _files_listed_by(path: Path) -> set[str] | None:
         return None
 
 
-def _delete_unless_listed(folder: Path, files: set[str]) -> None:
+def _delete_unless_listed(archive: Archive, folder: Path, files: set[str]) -> None:
     """Deletes those of a replaced backup's kept files that no backup beside it lists. In doubt, they stay."""
     with suppress(OSError):
         for other in filter(schema.is_archive, folder.parent.iterdir() if files else ()):
+            if other.samefile(archive.path):  # It has a folder of its own.
+                continue
             if (listed := _files_listed_by(other)) is None:
                 return
             files = files - listed

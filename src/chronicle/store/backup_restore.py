@@ -11,7 +11,7 @@ import msgspec
 from chronicle.errors import ChronicleError, ConflictError, InvalidError, NotFoundError
 from chronicle.store import checkpoints, integrity, schema, swap
 from chronicle.store.archive import Archive, DatabaseError, is_damage
-from chronicle.store.backup import copy_bytes, is_kept_name, kept_beside
+from chronicle.store.backup import copy_bytes, is_kept_name, kept_folders_of
 from chronicle.store.kept import KeptFile
 from chronicle.store.kept.folder import fault_of, flush
 from chronicle.store.kept.table import all_files
@@ -76,13 +76,12 @@ def _stage(backup: Path, data_folder: Path, staging: Path, force: bool) -> Resto
         with closing(Archive(staging)) as archive:
             faults = integrity.faults(archive)
             _refuse_faults(backup, faults, force)
-            folders = [kept_beside(backup, data_folder), data_folder / "kept"]
+            folders = [*kept_folders_of(backup), data_folder / "kept"]
             faults += _copy_kept_files(archive, folders, staging / "kept")
             _refuse_faults(backup, faults, force)
             restored = Restored(count_roots(archive), len(all_files(archive)), faults)
-            archive.connection.pragma(
-                "journal_mode", "delete"
-            )  # This leaves one file, which one move can put in place.
+            # This leaves one file, which one move can put in place.
+            archive.connection.pragma("journal_mode", "delete")
     except (ChronicleError, DatabaseError) as error:
         if isinstance(error, ConflictError):
             raise

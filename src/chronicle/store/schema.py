@@ -25,7 +25,10 @@ ELSEWHERE = "Set CHRONICLE_DATA_DIR to another folder to keep the archive there.
 
 def glance_at(path: Path) -> apsw.Connection:
     """Opens the file in a way that neither locks it nor creates files beside it."""
-    return apsw.Connection(f"{path.as_uri()}?immutable=1", apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
+    uri = path.as_uri()
+    if not uri.startswith("file:///"):  # SQLite refuses a host, so that of a Windows share must be part of the path.
+        uri = uri.replace("file://", "file:////", 1)
+    return apsw.Connection(f"{uri}?immutable=1", apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
 
 
 def is_archive(path: Path) -> bool:

@@ -12,18 +12,15 @@ from chronicle.model.machines import machine_name
 from chronicle.sources.kit.snapshot import drop_snapshots, scratch_folder, snapshot
 from chronicle.store import schema, swap
 from chronicle.store.archive import Archive, DatabaseError
+from chronicle.store.backup import kept_folders_of
 from chronicle.store.integrity import quick_faults
 
 
 def merge(archive: Archive, path: Path, machine: str, run: Run | None = None) -> Summary:
     machine_name(machine)
     database = _database_at(path.absolute(), archive)
-    # A backup that lies in a data folder has its files in `backup-kept`.
-    kept_folders = [database.with_name("backup-kept"), database.with_name("kept")]
-    if database.name == swap.DATABASE or not kept_folders[0].is_dir():
-        del kept_folders[0]
     with _private_copy(database) as other:
-        return receive(archive, machine, Sender(other, kept_folders).answer, run or Run())
+        return receive(archive, machine, Sender(other, kept_folders_of(database)).answer, run or Run())
 
 
 def _database_at(path: Path, archive: Archive) -> Path:

@@ -1,5 +1,6 @@
 """The folder of kept files: how they are named, written, read and checked."""
 
+import errno
 import os
 import re
 import sys
@@ -137,8 +138,13 @@ def flush(folder: Path, file: str, *, is_new: bool) -> None:
 
 
 def flush_folder(path: Path) -> None:
-    if sys.platform != "win32":  # Windows can't open a folder, and records its changes by itself.
+    if sys.platform == "win32":  # Windows can't open a folder, and records its changes by itself.
+        return
+    try:
         _fsync(path, os.O_RDONLY)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some network and shared drives flush only files.
+            raise
 
 
 def _fsync(path: Path, flags: int) -> None:
