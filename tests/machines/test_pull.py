@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from chronicle.config import load_settings, settings_path
+from chronicle.config import load_settings, save_setting, settings_path
 from chronicle.errors import InvalidError, NotFoundError
 from chronicle.ingest.machines.pull import pull
 from chronicle.ingest.machines.status import machine_statuses
@@ -156,3 +156,13 @@ def test_a_wrong_machine_in_the_settings_is_explained(table, cause, archive):
     settings_path().write_text(table)
     with pytest.raises(InvalidError, match=cause):
         load_settings()
+
+
+def test_an_error_of_the_system_is_one_machines_failure(home, archive, tmp_path, monkeypatch):
+    save_setting(["machines", "away", "ssh"], "away")
+    ClaudeLog(mounted(home, "box"), "one").prompt("First")
+    (tmp_path / "ssh").touch(mode=0o600)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    away, box = pull(archive)
+    assert ("Permission denied" in away.failure, box.summary.imported) == (True, 1)
+    assert machine_statuses(archive)[0].failure == away.failure

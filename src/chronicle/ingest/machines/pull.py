@@ -37,7 +37,7 @@ def _pull_one(archive: Archive, name: str, settings: MachineSettings, run: Run) 
     started = from_epoch(time.time())
     try:
         summary = _fetch(archive, name, settings, run)
-    except ChronicleError as error:
+    except (ChronicleError, OSError) as error:
         machines.save_failure(archive, name, started, str(error))
         return Pull(name, Summary(), str(error))
     if not run.stop.is_set():
