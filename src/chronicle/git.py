@@ -13,6 +13,8 @@ from chronicle.errors import ChronicleError
 
 REGULAR, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
 TIME_LIMIT = 60  # One command may take this many seconds, so that a stalled network drive can't hang a request.
+# On Windows the service has no console, so Git would open a window for one.
+_NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 _OPTIONS = ("--no-pager", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
 _VARIABLES = {
@@ -238,7 +240,14 @@ def _git(folder: Path, *arguments: str, stdin: bytes = b"") -> bytes:
     if time.monotonic() < _stalled_until.get(folder, 0):
         raise timeout
     try:
-        done = subprocess.run(command, input=stdin, capture_output=True, env=inherited | _VARIABLES, timeout=TIME_LIMIT)
+        done = subprocess.run(
+            command,
+            input=stdin,
+            capture_output=True,
+            env=inherited | _VARIABLES,
+            timeout=TIME_LIMIT,
+            creationflags=_NO_WINDOW,
+        )
     except subprocess.TimeoutExpired:
         _stalled_until[folder] = time.monotonic() + TIME_LIMIT
         raise timeout from None

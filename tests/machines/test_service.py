@@ -10,7 +10,7 @@ import pytest
 from chronicle.config import load_settings
 from chronicle.ingest.machines.status import machine_statuses
 from chronicle.service import pulls
-from chronicle.service.jobs import in_background
+from chronicle.service.jobs import in_background, run_chronicle
 from tests.archives import all_sessions
 from tests.builders.claude_code import ClaudeLog
 from tests.machines.homes import mounted
@@ -67,3 +67,10 @@ def test_failures_lengthen_the_rest_and_are_logged_once(home, archive, monkeypat
         schedule.pull(stop)
     assert [*rests, schedule.rest] == [600, 1200, 2400, 3600, 3600, 300]
     assert caplog.messages == ["box is out of date. `chronicle doctor` says why.", "box is current again."]
+
+
+def test_a_job_does_not_read_from_a_device_since_windows_takes_any_for_a_terminal(tmp_path, monkeypatch):
+    (python := tmp_path / "python").write_text("#!/bin/sh\nsleep 0.6; test ! -c /dev/stdin && cat\n")
+    python.chmod(0o700)
+    monkeypatch.setattr(sys, "executable", str(python))
+    assert run_chronicle(["pull"], threading.Event(), 30) == ""

@@ -39,7 +39,7 @@ def run_chronicle(arguments: list[str], stop: threading.Event, seconds: float = 
     deadline = time.monotonic() + seconds
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "chronicle", *arguments],
-        stdin=subprocess.DEVNULL,
+        stdin=subprocess.PIPE,  # On Windows, the null device would pass for a terminal.
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         creationflags=flags,

@@ -64,10 +64,15 @@ def _pull(archive: Archive, machine: str, host: str, command: str, run: Run) -> 
 
 def _start(host: str, command: str, errors: IO[bytes]) -> subprocess.Popen[bytes]:
     """`ssh` may ask for a password, or about a new host key, only if someone is there to answer."""
-    options = OPTIONS if sys.stdin and sys.stdin.isatty() else (*OPTIONS, "BatchMode=yes")
+    has_terminal = sys.stdin and sys.stdin.isatty()
+    options = OPTIONS if has_terminal else (*OPTIONS, "BatchMode=yes")
+    # On Windows the service has no console, so `ssh` would open a window for one.
+    flags = 0 if has_terminal else getattr(subprocess, "CREATE_NO_WINDOW", 0)
     arguments = ["ssh", "-T", "-a", "-x", *(f"-o{each}" for each in options), "--", host, f"{command} send"]
     try:
-        return subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors)
+        return subprocess.Popen(
+            arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=errors, creationflags=flags
+        )
     except FileNotFoundError:
         raise ChronicleError("There is no `ssh` on this machine's PATH. Install OpenSSH's client.") from None
 
