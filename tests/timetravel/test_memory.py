@@ -5,6 +5,7 @@ import weakref
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chronicle.timetravel import project_history as histories
 from chronicle.timetravel.cache import SizedCache
 from chronicle.timetravel.evidence import contents
 from chronicle.timetravel.project_history import project_history
@@ -69,10 +70,24 @@ def test_histories_that_a_sync_has_outdated_are_not_kept(project, tmp_path):
     project.commit({"a.txt": "one\n"})
     logs = [project.claude("first"), project.claude("second"), project.claude("elsewhere", cwd=tmp_path / "other")]
     pks = [project.pk(log) for log in logs]
-    histories = [weakref.ref(project_history(project.archive, pk)) for pk in pks]
-    assert all(history() for history in histories)
+    built = [weakref.ref(project_history(project.archive, pk)) for pk in pks]
+    assert all(history() for history in built)
 
     logs[0].reply("Done.")
     project_history(project.archive, project.pk(logs[0]))
 
-    assert [bool(history()) for history in histories] == [False, False, True]
+    assert [bool(history()) for history in built] == [False, False, True]
+
+
+def test_the_files_that_a_history_has_rebuilt_count_against_the_cache(project, monkeypatch):
+    monkeypatch.setattr(histories, "CACHED_BYTES", len(LONG) * 2)
+    monkeypatch.setattr(histories, "_cache", SizedCache(histories.CACHED_BYTES))
+    logs = [project.claude(name) for name in ("first", "second", "third")]
+    logs[0].edit("a.txt", "rate_7 =", "tax =", before=LONG)
+    pks, built = [project.pk(log) for log in logs], []
+
+    for log, pk in zip(logs, pks, strict=True):
+        built.append(weakref.ref(project_history(project.archive, pk)))
+        assert "rate_3999" in project.file(log, "a.txt").content
+
+    assert [bool(history()) for history in built] == [False, True, True]

@@ -170,6 +170,17 @@ def test_only_what_changed_is_worked_out_again(home, archive, counted):
     assert len(priced) == 2
 
 
+def test_new_sums_of_a_block_replace_its_old_ones(home, archive):
+    log = spent(home, 100)
+    for number in range(1, 5):
+        log.reply("More.", input=1, output=0)
+        assert counts(imported(archive).total) == {"input": 100 + number}
+        since = claude_code.START + timedelta(hours=number)
+        assert counts(imported(archive, since=since.isoformat()).total) == {}
+    _, block_cache = report._caches[archive]
+    assert len(block_cache._cached) == 2
+
+
 def test_choosing_a_source_sums_nothing_again(home, archive, counted):
     spent(home, 1000)
     Rollout(home, at=claude_code.START).prompt("Go.").reply("Done.").usage(input=30, output=0)

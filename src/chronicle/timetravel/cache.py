@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from typing import Generic, TypeVar
 
 Key = TypeVar("Key", bound=Hashable)
@@ -34,7 +34,11 @@ class SizedCache(Generic[Key, Value]):
                 _, (_, dropped) = self._items.popitem(last=False)
                 self.size -= dropped
 
-    def drop(self, is_useless: Callable[[Key, Value], bool]) -> None:
+    def drop(self, key: Key) -> None:
         with self._lock:
-            for key in [key for key, (value, _) in self._items.items() if is_useless(key, value)]:
-                self.size -= self._items.pop(key)[1]
+            self.size -= self._items.pop(key, (None, 0))[1]
+
+    def items(self) -> list[tuple[Key, Value]]:
+        """What was used longest ago comes first."""
+        with self._lock:
+            return [(key, value) for key, (value, _) in self._items.items()]

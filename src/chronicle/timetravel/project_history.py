@@ -29,8 +29,8 @@ from chronicle.timetravel.when import Side, When, by_when
 
 START = -1
 """The `seq` before a session's first message."""
-CACHED_BYTES, REBUILT_BYTES = 64 << 20, 48 << 20
-"""These bound all cached histories together, and the rebuilt files of one."""
+CACHED_BYTES, REBUILT_BYTES = 16 << 20, 48 << 20
+"""These bound all cached histories together, and the rebuilt files of one. The last one used stays at any size."""
 EVENT_BYTES, EDIT_BYTES, PATH_BYTES = 600, 3000, 400
 """About this much memory goes to each event, edit and tracked file of a history."""
 
@@ -186,9 +186,22 @@ def project_history(archive: Archive, pk: int, *seqs: int | None) -> ProjectHist
         history = _cache.get(key)
         if not history or not history.is_current(archive, focus, unsynced):
             del history  # It must not stay in memory while the next one is built.
-            # A sync outdates the histories of all the sessions nearby, and none of them can be used again.
-            _cache.drop(lambda its, other: its == key or (its[0] == archive.path and other.is_outdated(archive)))
+            _cache.drop(key)
+            _make_room(archive)
             history = ProjectHistory(archive, focus, unsynced)
-        # Its files are rebuilt only later, so it is counted as at least a quarter of the cache.
-        _cache.put(key, history, max(history.size, CACHED_BYTES // 4))
+        _cache.put(key, history, _counted_size(history))
     return history
+
+
+def _make_room(archive: Archive) -> None:
+    """Drops the histories that a sync has outdated, and counts the files that the others have rebuilt meanwhile."""
+    for key, history in _cache.items():
+        if key[0] == archive.path and history.is_outdated(archive):
+            _cache.drop(key)
+        else:
+            _cache.put(key, history, _counted_size(history))
+
+
+def _counted_size(history: ProjectHistory) -> int:
+    """Its files are rebuilt only later, so it is counted as at least a quarter of the cache."""
+    return max(history.size, CACHED_BYTES // 4)

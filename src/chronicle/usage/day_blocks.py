@@ -41,8 +41,10 @@ BySource = dict[str | None, Block]
 
 
 class BlockCache:
+    """For each project and machine, it has the latest sums of a whole block, and of one part of that block."""
+
     def __init__(self) -> None:
-        self._cached: dict[Hashable, BySource] = {}
+        self._cached: dict[Hashable, tuple[Hashable, BySource]] = {}
 
     def blocks(self, view: View, zone: tzinfo | None) -> Iterator[Block]:
         """Yields the view's blocks, the oldest first."""
@@ -52,9 +54,11 @@ class BlockCache:
             dates = [EPOCH + timedelta(max(number * BLOCK_DAYS + day, 2)) for day in range(BLOCK_DAYS + 1)]
             midnights = tuple(int(datetime.combine(day, time(), zone).timestamp()) for day in dates)
             covered = max(scope.since, midnights[0]), min(scope.until, midnights[-1])
-            key = version, midnights, scope.project, scope.machine, covered
-            block = self._cached.pop(key) if key in self._cached else _block(view, dates, midnights)
-            self._cached[key] = block  # Inserting the block again keeps the least recently used one first.
+            key = midnights, scope.project, scope.machine, covered == (midnights[0], midnights[-1])
+            basis, block = self._cached.pop(key, (None, {}))
+            if basis != (version, covered):
+                block = _block(view, dates, midnights)
+            self._cached[key] = (version, covered), block  # Inserting it again keeps the least recently used first.
             if len(self._cached) > MOST_CACHED:
                 del self._cached[next(iter(self._cached))]
             if scope.source in block:
