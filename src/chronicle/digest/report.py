@@ -1,7 +1,6 @@
 """Arranges a period's work by project and day, with every text redacted."""
 
 import math
-import re
 from collections import defaultdict
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import Any
@@ -20,7 +19,7 @@ from chronicle.digest.types import (
 )
 from chronicle.digest.work import DayWork, Slot, WorkByDay, spend, working_seconds
 from chronicle.errors import InvalidError
-from chronicle.model.naming import one_line
+from chronicle.model.naming import headline
 from chronicle.model.rows import Session
 from chronicle.model.time import from_epoch
 from chronicle.redaction import records
@@ -34,8 +33,6 @@ from chronicle.usage.filter import EVERYTHING, ReportFilter
 
 DEFAULT_DAYS = 7
 LONGEST_HEADLINE = 90
-
-_OPENING_HEADING = re.compile(r"(?:.*:\s+)?^# +(?:Plan: )?(\S.*)", re.MULTILINE)
 
 Works = dict[Slot, DayWork]
 
@@ -128,11 +125,10 @@ class _Arranger:
 
 
 def _headline(session: Session) -> str:
-    """A session without a title goes by its first prompt. A plan or an issue in that is best told by its heading."""
+    """A session without a title goes by its first prompt."""
     if session.name or session.summary or not (prompt := (session.first_prompt or "").strip()):
         return session.title
-    heading = _OPENING_HEADING.match(prompt)
-    return one_line(heading[1] if heading else prompt, LONGEST_HEADLINE)
+    return headline(prompt, LONGEST_HEADLINE)
 
 
 def _grouped(works: Works, field: str) -> dict[Any, Works]:

@@ -9,6 +9,7 @@ LONGEST_NAME = 200
 LONGEST_TITLE = 120
 
 _VIRTUAL = re.compile(r"[\w.-]+-project:\w+")
+_OPENING_HEADING = re.compile(r"(?:.*:\s+)?^# +(?:Plan: )?(\S.*)", re.MULTILINE)
 
 
 def one_line(text: str, length: int = LONGEST_TITLE) -> str:
@@ -20,8 +21,14 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def headline(prompt: str, length: int = LONGEST_TITLE) -> str:
+    """The start of a prompt. One that opens with a plan or an issue is best told by its heading."""
+    heading = _OPENING_HEADING.match(prompt.strip())
+    return one_line(heading[1] if heading else prompt, length)
+
+
 def session_title(name: str | None, summary: str | None, first_prompt: str | None, session_id: str) -> str:
-    return name or one_line(summary or "") or one_line(first_prompt or "") or session_id
+    return name or one_line(summary or "") or headline(first_prompt or "") or session_id
 
 
 def is_virtual(project_key: str) -> bool:

@@ -25,7 +25,7 @@ from chronicle.team.ids import fingerprint, short_hash, team_id
 from chronicle.team.terms import vector_of
 from chronicle.usage.prices import PriceList
 
-RULES = 1
+RULES = 2
 """Raise it when a session would give other rows, or redaction finds more, so that all sessions are compared again."""
 
 Redact = Callable[[str], str]
