@@ -132,6 +132,16 @@ def test_help_has_one_heading_for_each_kind_of_command_in_the_order_of_use(run):
         "Report and share",
         "Maintenance",
     ]
+    leading = re.findall(r"─╮\n│ ([a-z]+) ", printed)
+    assert leading == ["serve", "import", "sessions", "blame", "resume", "usage", "doctor"]
+
+
+def test_a_piped_list_is_not_padded_and_names_a_plan_by_its_heading(home, run):
+    ClaudeLog(home).prompt("Implement the following plan:\n\n# Plan: Charge tax\n\n## Context\nWe must.")
+    ClaudeLog(home).prompt("Why does this fail?\n# It is a comment\nx = 1")
+    run("import", "--all")
+    titles = {line.rpartition("  ")[2] for line in run("sessions")[1].splitlines()}
+    assert titles == {"Title", "Charge tax", "Why does this fail? # It is a comment x = 1"}
 
 
 def test_help_loads_none_of_the_heavy_packages():

@@ -16,7 +16,22 @@ class Panel(StrEnum):
     MAINTENANCE = "Maintenance"
 
 
+# Under its heading, each of these comes before the commands that are needed less often.
+FIRST = (
+    *("serve", "demo", "desktop", "service"),
+    *("import", "sync"),
+    *("sessions", "projects", "show", "tail", "search", "recall"),
+    *("blame", "cat", "diff", "restore"),
+    "resume",
+    *("usage", "digest"),
+    "doctor",
+)
+
+
 class PanelOrderedGroup(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
-        order = list(Panel)
-        return sorted(self.commands, key=lambda name: order.index(vars(self.commands[name])["rich_help_panel"]))
+        def place(name: str) -> tuple[int, int]:
+            panel = list(Panel).index(vars(self.commands[name])["rich_help_panel"])
+            return panel, FIRST.index(name) if name in FIRST else len(FIRST)
+
+        return sorted(self.commands, key=place)

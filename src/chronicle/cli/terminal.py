@@ -93,7 +93,12 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, fle
         table.add_row(
             *(styled(f"{cell:,}" if isinstance(cell, int) else " ".join(str(cell or "").split())) for cell in row)
         )
-    console().print(table)
+    if sys.stdout.isatty():
+        console().print(table)
+        return
+    with console().capture() as padded:
+        console().print(table)
+    print("\n".join(line.rstrip() for line in padded.get().splitlines()), flush=True)
 
 
 def local_time(ts: str | None) -> str:
