@@ -103,3 +103,12 @@ def test_there_is_something_for_blame_links_machines_and_kept_logs_to_show(sampl
     (gone,) = [session for session in sessions(api) if session["source_gone"]]
     assert api.post(f"/api/sessions/{gone['id']}/resume", json={}).is_success
     assert not any(session["source_gone"] for session in sessions(api))
+
+
+def test_there_is_a_rewound_turn_and_a_compaction(sample, archive, api):
+    sample.import_into(archive)
+
+    (session,) = sessions(api, pr="7")
+    events = api.get(f"/api/sessions/{session['id']}/messages").json()["items"]
+    assert [event["kind"] for event in events if event["undone"]] == ["user", "assistant"]
+    assert [event["notice"] for event in events if event["notice"]] == ["compaction"]

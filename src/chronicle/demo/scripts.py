@@ -75,6 +75,16 @@ class Delegate(_Action):
     answer: str
 
 
+class Rewind(_Action):
+    """Takes back the latest prompt and its answer, which changed no files."""
+
+
+class Compact(_Action):
+    """Replaces the context with a summary."""
+
+    summary: str
+
+
 class Commit(_Action):
     message: str
     by_tool: bool = False
@@ -86,7 +96,7 @@ class Merge(_Action):
     number: int
 
 
-Action = Prompt | Think | Say | Read | Create | Edit | Run | Plan | Delegate | Commit | Merge
+Action = Prompt | Think | Say | Read | Create | Edit | Run | Plan | Delegate | Rewind | Compact | Commit | Merge
 
 
 class Script(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

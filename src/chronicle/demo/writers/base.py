@@ -32,7 +32,7 @@ class Writer(ABC):
         self.id = str(uuid.uuid5(uuid.NAMESPACE_OID, script.title))
         self.tokens = Tokens()
         self._ids = 0
-        self._cached, self._fresh = 0, SYSTEM_PROMPT_TOKENS
+        self.clear_context()
 
     @abstractmethod
     def begin(self) -> None:
@@ -53,6 +53,9 @@ class Writer(ABC):
         file = self.content(action.path) if isinstance(action, Read) else ""
         self._fresh += size + len(file) // CHARACTERS_PER_TOKEN
         self.write(action)
+
+    def clear_context(self) -> None:
+        self._cached, self._fresh = 0, SYSTEM_PROMPT_TOKENS
 
     def new_id(self) -> uuid.UUID:
         self._ids += 1

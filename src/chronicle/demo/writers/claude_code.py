@@ -5,7 +5,7 @@ import re
 from datetime import timedelta
 from pathlib import Path
 
-from chronicle.demo.scripts import Action, Create, Delegate, Edit, Plan, Prompt, Read, Run, Say, Think
+from chronicle.demo.scripts import Action, Compact, Create, Delegate, Edit, Plan, Prompt, Read, Rewind, Run, Say, Think
 from chronicle.demo.writers.base import Json, Writer, append, save
 
 
@@ -19,6 +19,7 @@ class ClaudeCode(Writer):
     def write(self, action: Action) -> None:
         match action:
             case Prompt(text):
+                self.before_prompt = self.last
                 self._record("user", {"content": text})
             case Think(text):
                 self._respond({"type": "thinking", "thinking": text, "signature": ""})
@@ -46,6 +47,12 @@ class ClaudeCode(Writer):
                 self._result(self._call("TodoWrite", todos=todos), "Todos have been modified successfully.", {})
             case Delegate():
                 self._delegate(action)
+            case Rewind():
+                self.last = self.before_prompt
+            case Compact(summary):
+                self._append("system", subtype="compact_boundary", parentUuid=None, logicalParentUuid=self.last)
+                self._record("user", {"content": summary}, isCompactSummary=True)
+                self.clear_context()
 
     def _delegate(self, action: Delegate) -> None:
         call = self._call("Agent", subagent_type="Explore", description=action.description, prompt=action.task)
@@ -79,10 +86,12 @@ class ClaudeCode(Writer):
         self._record("assistant", {"id": id, "model": self.model, "content": [block], "usage": usage})
 
     def _record(self, role: str, message: Json, **fields: object) -> None:
+        self._append(role, message={"role": role, **message}, **fields)
+
+    def _append(self, type: str, **fields: object) -> None:
         parent, self.last = self.last, str(self.new_id())
         context = {"cwd": self.cwd, "gitBranch": self.script.branch, "version": "2.1.120", "timestamp": self.timestamp}
-        own = {"type": role, "uuid": self.last, "message": {"role": role, **message}}
-        append(self.path, {"parentUuid": parent, **self.owner, **context, **own, **fields})
+        append(self.path, {"parentUuid": parent, **self.owner, **context, "type": type, "uuid": self.last, **fields})
 
 
 def project_folder(home: Path, cwd: str) -> Path:
