@@ -27,6 +27,9 @@ def test_last_week_is_summed_up_copied_and_leads_to_the_days_work(home, server, 
     page.goto("/")
     page.get_by_role("link", name="Activity").click()
     expect(page.get_by_role("heading", name="No sessions in this period")).to_be_visible()
+    page.get_by_role("button", name="Show the latest active week").click()
+    expect(page.get_by_role("heading", name="Tuesday, Jan 6").first).to_be_visible()
+    page.go_back()
 
     page.get_by_role("button", name="Date").click()
     page.get_by_role("menuitemradio", name="Last week").click()

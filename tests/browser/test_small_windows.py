@@ -48,6 +48,8 @@ def test_no_view_overflows_sideways(home, server, open_page, width):
     check("/import/sessions", "a-project")
     check(session, "Done.")
     assert page.get_by_role("heading", level=1).bounding_box()["width"] > width * 0.25
+    tabs = page.get_by_role("navigation", name="Session", exact=True).get_by_role("link").all()
+    assert len({tab.bounding_box()["y"] for tab in tabs}) == 1
     check(session, "Redact secrets", "Export")
     check(f"{session}/overview", "Tokens by model")
     check(f"{session}/changes", "rate = 0.21")

@@ -10,8 +10,10 @@ import { formatNumber, formatSpan } from "../../ui/format";
 import { EmptyState, ErrorState, Loading } from "../../ui/States";
 import { Toolbar } from "../../ui/Toolbar";
 import { FilterBar } from "../filters/FilterBar";
-import { apiFilters, useUrlFilters } from "../filters/filters";
+import { ANY_TIME, apiFilters, type FilterProps, useUrlFilters } from "../filters/filters";
+import { periodOf, today } from "../filters/period";
 import { copy } from "../playback/clipboard";
+import { lastActive, useSessions } from "../sessions/useSessions";
 import { Board, Figure, Figures } from "../usage/Board";
 import { formatDay, formatSpend } from "../usage/spend";
 import { ProjectDays } from "./ProjectDays";
@@ -39,11 +41,24 @@ function Totals({ totals }: { totals: Digest["totals"] }) {
   );
 }
 
-function Content({ digest }: { digest: Digest }) {
+/** Offers the seven days that end with the latest session, so that an older history is one click away. */
+function Nothing({ filters, onChange }: FilterProps) {
   const { t } = useTranslation("activity");
-  if (digest.projects.length === 0) {
-    return <EmptyState icon={CalendarDays} title={t("empty")} description={t("emptyHint")} />;
+  const [latest] = useSessions({ ...filters, ...ANY_TIME }).sessions;
+  const instant = latest && lastActive(latest);
+  function showWeekTo(end: Date) {
+    onChange({ ...ANY_TIME, since: periodOf({ days: "7" }, end).since, until: today(end) });
   }
+  return (
+    <EmptyState icon={CalendarDays} title={t("empty")} description={t("emptyHint")}>
+      {instant && <Button onClick={() => showWeekTo(new Date(instant))}>{t("latestWeek")}</Button>}
+    </EmptyState>
+  );
+}
+
+function Content({ digest, ...filtering }: FilterProps & { digest: Digest }) {
+  const { t } = useTranslation("activity");
+  if (digest.projects.length === 0) return <Nothing {...filtering} />;
   return (
     <>
       {digest.git_errors.map((error) => (
@@ -78,7 +93,13 @@ export default function ActivityPage() {
       <Toolbar end={<span className="muted">{days}</span>}>
         <FilterBar {...filtering} usualDays={7} />
       </Toolbar>
-      {error ? <ErrorState error={error} onRetry={refetch} /> : data ? <Content digest={data} /> : <Loading />}
+      {error ? (
+        <ErrorState error={error} onRetry={refetch} />
+      ) : data ? (
+        <Content digest={data} {...filtering} />
+      ) : (
+        <Loading />
+      )}
     </>
   );
 }

@@ -3,6 +3,7 @@ import { Copy, FolderOpen, TriangleAlert } from "lucide-react";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { ApiError } from "../../api/client";
+import { useIsDemo } from "../../api/demo";
 import { Button } from "../../ui/Button";
 import { Dialog } from "../../ui/Dialog";
 import { Input } from "../../ui/Input";
@@ -89,9 +90,10 @@ function FolderForm({ busy, onChoose }: { busy: boolean; onChoose: (folder: stri
 
 function Command({ command }: { command: string }) {
   const { t } = useTranslation("resume");
+  const isDemo = useIsDemo();
   return (
     <>
-      <p>{t("run")}</p>
+      <p>{isDemo ? t("runInDemo") : t("run")}</p>
       <div className={styles.row}>
         <code className={styles.command}>{command}</code>
         <Button autoFocus variant="primary" icon={Copy} onClick={() => copy(command)}>

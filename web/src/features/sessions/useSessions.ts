@@ -23,6 +23,7 @@ export function useSessions(filters: Filters) {
   return { query, sessions };
 }
 
+/** A running session's stored end is as old as its last sync, so its log's last write counts instead. */
 export function lastActive(session: Listed) {
-  return session.ended_at ?? session.written_at ?? null;
+  return (session.running ? session.written_at : session.ended_at) ?? session.written_at ?? null;
 }

@@ -6,7 +6,7 @@ import styles from "./chart.module.css";
 export const FRAME = {
   responsive: true,
   className: styles.chart,
-  margin: { top: 10, right: 8, bottom: 0, left: 0 },
+  margin: { top: 10, right: 16, bottom: 0, left: 0 },
   // A click acts on the point under the pointer, which a throttled move may not have found yet.
   throttledEvents: [],
 };
