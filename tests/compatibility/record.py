@@ -105,6 +105,13 @@ def record_archive(release):
         shutil.make_archive(str(release / "kept"), "zip", kept.folder_of(archive))
 
 
+def unpack_archive(release, folder):
+    folder.mkdir(exist_ok=True)
+    (folder / "chronicle.db").write_bytes(zstandard.decompress((release / "archive.db.zst").read_bytes()))
+    if (release / "kept.zip").exists():  # The first release kept no logs.
+        shutil.unpack_archive(release / "kept.zip", folder / "kept")
+
+
 if __name__ == "__main__":
     (release := HERE / "releases" / str(len(RELEASES) + 1)).mkdir()
     for interface in INTERFACES:

@@ -1,5 +1,4 @@
 import json
-import shutil
 from contextlib import closing
 
 import msgspec
@@ -12,7 +11,7 @@ from chronicle.store.blobs import blob
 from chronicle.store.search import SearchFilter, search
 from tests.archives import contents
 from tests.compatibility.promises import broken
-from tests.compatibility.record import RELEASES, recorded
+from tests.compatibility.record import RELEASES, recorded, unpack_archive
 
 
 def without_new_fields(now, then):
@@ -61,18 +60,15 @@ def test_a_broken_promise_is_noticed(interface, old, new, found):
 
 @each_release
 def test_the_archive_of_a_release_opens_whole(home, release):
-    database, shown = (zstandard.decompress((release / f"archive.{kind}.zst").read_bytes()) for kind in ("db", "json"))
-    (home / "chronicle.db").write_bytes(database)
-    if has_kept_logs := (release / "kept.zip").exists():
-        shutil.unpack_archive(release / "kept.zip", home / "kept")
-    then = json.loads(shown)
+    unpack_archive(release, home)
+    then = json.loads(zstandard.decompress((release / "archive.json.zst").read_bytes()))
 
     with closing(Archive(home)) as archive:
         now = contents(archive)
         assert without_new_fields(json.loads(msgspec.json.encode(now)), then) == then
         assert integrity.faults(archive) == []
         assert search(archive, "税率", SearchFilter()).items
-        assert (kept.totals(archive).files > 0, kept.damage(archive)) == (has_kept_logs, [])
+        assert (kept.totals(archive).files > 0, kept.damage(archive)) == (release != RELEASES[0], [])
         versions = [
             content
             for _, _, edits in now.values()

@@ -4,7 +4,6 @@ import shutil
 from contextlib import closing
 
 import pytest
-import zstandard
 from msgspec.structs import replace
 
 from chronicle.config import save_setting
@@ -22,7 +21,7 @@ from chronicle.store.search import SearchFilter, search
 from chronicle.store.sessions import pk_of
 from tests.archives import all_sessions, contents, import_all, messages, session
 from tests.builders.claude_code import ClaudeLog
-from tests.compatibility.record import RELEASES
+from tests.compatibility.record import RELEASES, unpack_archive
 from tests.machines.homes import prompts, spent
 from tests.machines.test_copies import ID, write
 from tests.sources.test_contract import builder_of
@@ -72,8 +71,7 @@ def test_the_sessions_of_every_source_arrive_whole(key, archive, on):
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 def test_the_archive_of_a_release_is_merged_whole_and_left_untouched(release, archive, tmp_path):
     for name in ("old", "migrated"):
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "chronicle.db").write_bytes(zstandard.decompress((release / "archive.db.zst").read_bytes()))
+        unpack_archive(release, tmp_path / name)
     before = traces(tmp_path / "old")
     assert merge(archive, tmp_path / "old", "old").failed == 0
     assert traces(tmp_path / "old") == before
