@@ -26,7 +26,7 @@ def in_thread(archive: Archive, stop: threading.Event) -> None:
         threading.Thread(target=_fill, args=(archive, stop), name="warm-up", daemon=True).start()
 
 
-def in_process(data_folder: Path) -> None:
+def in_process(data_folder: Path) -> subprocess.Popen[bytes] | None:
     """The process outlives this one, and ends by itself. If it can't be started, the first use does the work."""
     flags = 0
     if sys.platform == "win32":
@@ -41,6 +41,8 @@ def in_process(data_folder: Path) -> None:
             start_new_session=True,
         )
         threading.Thread(target=process.wait, name="warm-up", daemon=True).start()  # This leaves no zombie.
+        return process
+    return None
 
 
 def _fill(archive: Archive, stop: threading.Event) -> None:

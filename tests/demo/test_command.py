@@ -8,8 +8,10 @@ import sys
 from contextlib import contextmanager
 
 import httpx
+import psutil
 import pytest
 
+from chronicle import warmup
 from chronicle.demo.scripts import scripts
 from tests.builders import claude_code, codex
 from tests.processes import CHRONICLE, eventually
@@ -79,6 +81,19 @@ def test_the_browser_gets_the_users_home_and_closing_the_terminal_cleans_up(home
     assert eventually(lambda: opened.exists() and opened.read_text().strip()) == link
     process.send_signal(signal.SIGHUP)
     process.wait(30)
+    assert contents(scratch) == {}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGINT")
+def test_ctrl_c_does_not_wait_for_the_warm_up(scratch, start_demo):
+    process, link = start_demo("--no-open")
+    with client(link):  # The server answers only once the warm-up has been started.
+        (warming_up,) = (each for each in psutil.Process(process.pid).children() if warmup.__name__ in each.cmdline())
+    warming_up.suspend()
+    process.send_signal(signal.SIGINT)
+
+    assert process.wait(30) == 0
+    assert not warming_up.is_running()
     assert contents(scratch) == {}
 
 

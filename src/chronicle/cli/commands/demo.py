@@ -9,8 +9,6 @@ from chronicle.cli.options import opened_archive
 from chronicle.cli.panels import Panel
 from chronicle.cli.terminal import say
 
-FIRST_PAGE_SECONDS = 2
-
 app = typer.Typer()
 
 
@@ -26,9 +24,9 @@ def demo(
     import sys
     import threading
 
+    from chronicle import warmup
     from chronicle.demo.sample import SampleProject
     from chronicle.demo.scratch import scratch_home
-    from chronicle.redaction.kingfisher import compile_ahead
     from chronicle.server.run import Server
 
     users_environment = dict(os.environ)
@@ -50,10 +48,10 @@ def demo(
             opener = [sys.executable, "-P", "-m", "webbrowser", "-t", server.url]
             subprocess.Popen(opener, env=users_environment, stdout=subprocess.DEVNULL, start_new_session=True)
         # Activity, handoff and export redact secrets, and a scratch home has no compiled rules yet.
-        compiling = threading.Timer(FIRST_PAGE_SECONDS, compile_ahead)
-        compiling.start()
+        warming_up = warmup.in_process(archive.path.parent)
         try:
             server.run_until_stopped(lambda: sample.write_live_actions(archive, server.stopping))
-        finally:  # A compilation that went on would create the scratch home again.
-            compiling.cancel()
-            compiling.join()
+        finally:
+            if warming_up:  # If it went on, it would create the scratch home again.
+                warming_up.kill()
+                warming_up.wait()
