@@ -66,11 +66,27 @@ def test_a_commit_that_git_refused_is_no_link(command, output, failed):
 
 
 @pytest.mark.parametrize(
+    "command",
+    [
+        "git merge --abort",
+        "git merge main --no-commit --no-ff",
+        "git merge --squash work",
+        "git merge --ff-only main",
+        "git revert --no-commit HEAD",
+        "git revert -n HEAD",
+    ],
+)
+def test_a_merge_or_revert_that_is_told_not_to_commit_is_no_link(command):
+    assert found(command, "") == []
+
+
+@pytest.mark.parametrize(
     ("command", "output", "failed"),
     [
         ("git commit -qm wip && git status", "nothing to commit, working tree clean", False),
         ("git commit -qm wip && git push", "fatal: No configured push destination.", True),
         ("git commit -qm wip -m 'Add --dry-run'", "", False),
+        ("git commit -qm wip -n --squash HEAD", "", False),
         ("git commit -m wip", "Command timed out after 2m", True),
     ],
 )

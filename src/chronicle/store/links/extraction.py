@@ -35,7 +35,12 @@ _MESSAGE = re.compile(
         | [^\n;&|]*?\ (?:-[a-zA-Z]*F|--file)[ =]?-\ [^\n]*?<<[^\n]*\n\s*(?P<input>[^\n]*)""",
     re.VERBOSE,
 )
-_DRY_RUN = re.compile(r"""(?:"[^"\n]*"|'[^'\n]*'|[^\n;&|"'])*? --dry-run\b""")
+_ARGUMENTS = r"""(?:"[^"\n]*"|'[^'\n]*'|[^\n;&|"'])*?"""
+_NO_COMMIT = {
+    "commit": re.compile(rf"{_ARGUMENTS} --dry-run\b"),
+    "merge": re.compile(rf"{_ARGUMENTS} --(?:abort|quit|no-commit|squash|ff-only)\b"),
+    "revert": re.compile(rf"{_ARGUMENTS} (?:--abort|--quit|--no-commit|-n)\b"),
+}
 _NOTHING_STAGED = re.compile(r"^(?:nothing|nothing added|no changes added) to commit\b", re.MULTILINE)
 _GIT_ERROR = re.compile(r"(?:^|(?<=: ))(?:fatal|error): ", re.MULTILINE)
 _LOG_LINE = re.compile(r"^([0-9a-f]{7,64}) (?:\([^()\n]*\) )?(.+)$", re.MULTILINE)
@@ -135,8 +140,8 @@ def _commits(command: str, output: str, failed: bool) -> Iterator[Link]:
 
 
 def _made_nothing(call: re.Match[str], calls: list[re.Match[str]], output: str, failed: bool) -> bool:
-    """Tells whether Git refused a commit. A failure alone does not show that: it may be a timeout, or a later push."""
-    if _DRY_RUN.match(call.string, call.end()):
+    """Tells whether Git refused to commit, or was told not to. A failure alone may be a timeout, or a later push."""
+    if _NO_COMMIT[call[1]].match(call.string, call.end()):
         return True
     if sum(each[1] in {*_MAKING, "status"} for each in calls) > 1:  # The output may be another call's.
         return False
