@@ -1,12 +1,17 @@
 """Which sessions a commit is linked to, and on what basis."""
 
 import shutil
+from unittest.mock import patch
 
 import pytest
 
 from chronicle.git import Repository
+from chronicle.links import commits
 from chronicle.links.commits import sessions_of_commits
+from chronicle.links.lines import Lines
 from chronicle.timetravel.blame.files import blame_today
+from tests.archives import import_all
+from tests.builders.claude_code import ClaudeLog
 from tests.links.shop import FEE, TAX
 
 
@@ -162,3 +167,33 @@ def test_a_draft_that_was_thrown_away_does_not_take_the_commit_of_the_session_th
     else:
         drafter.delete("src/tax.py", TAX)
     assert shop.found(commit=shop.commit({"src/tax.py": TAX})) == [("keeper", "edits")]
+
+
+def test_linking_a_commit_does_not_read_the_events_of_other_projects(shop):
+    log = shop.claude()
+    call = log.call("Task", {"description": "Tax", "prompt": "Write src/tax.py, and commit."})
+    commit = shop.commit({"src/tax.py": TAX})
+    log.result(call, "Done.")
+    other, steps, totals = ClaudeLog(shop.home, cwd="/code/other"), [], []
+    for replies in (1, 200):
+        for _ in range(replies):
+            other.reply("Elsewhere.")
+        import_all(shop.archive)
+        shop.archive.connection.set_progress_handler(lambda: bool(steps.append(1)), 1)
+        assert sessions_of_commits(shop.archive, Repository.holding(shop.folder), [commit])
+        shop.archive.connection.set_progress_handler(None)
+        totals.append(len(steps))
+        steps.clear()
+    assert totals[1] < totals[0] + 200
+
+
+def test_a_version_of_a_file_is_compared_once_for_all_batches_of_commits(shop, monkeypatch):
+    shop.commit_in(shop.claude(), "--allow-empty", "-m", "Begin")
+    shop.save({"tax.py": TAX})
+    shop.commit_in(shop.claude("generator"), "-m", "Generate")
+    by_hand = [shop.commit({"tax.py": f"{TAX}RATE = {rate}\n"}, wait=86_400) for rate in range(3)]
+    import_all(shop.archive)
+    monkeypatch.setattr(commits, "COMMITS_AT_ONCE", 1)
+    with patch.object(Lines, "between", wraps=Lines.between) as between:
+        sessions_of_commits(shop.archive, Repository.holding(shop.folder), by_hand)
+    assert between.call_count == 1 + len(by_hand)

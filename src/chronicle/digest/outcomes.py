@@ -7,7 +7,7 @@ from chronicle.digest.types import DigestCommit, DigestPullRequest
 from chronicle.digest.work import WorkByDay
 from chronicle.git import GitError, Repository
 from chronicle.links.commands import prints
-from chronicle.links.commits import links_of_commits
+from chronicle.links.commits import Linker
 from chronicle.links.contents import LOOK_BACK
 from chronicle.links.repositories import commits_named, repositories_of, tips_of
 from chronicle.model.time import from_epoch
@@ -80,7 +80,7 @@ def _in_repository(work: WorkByDay, repository: Repository, printed: list[str]) 
     """Gives each commit of the period to the session with the strongest link."""
     recent = repository.commits([*tips_of(repository), *printed], f"--max-age={work.scope.since}")
     commits = [each for each in recent if work.covers(each.authored) or each.id in printed]
-    links = links_of_commits(work.archive, repository, commits)
+    links = Linker(work.archive, repository).links(commits)
     made = {}
     for commit in sorted(commits, key=lambda each: each.committed):
         if link := next((link for link in links.get(commit.id, ()) if link.wrote), None):

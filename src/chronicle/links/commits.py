@@ -1,13 +1,13 @@
 """Finds the sessions behind commits. docs/commits.md explains each basis that a link may have."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple, get_args
 
 from chronicle.git import Commit, Repository
 from chronicle.links.commands import HOOK_SECONDS, CommitCommands, delegated, prints
 from chronicle.links.contents import LOOK_BACK, Share, committed_work, recorded_work
-from chronicle.links.lines import file_changes
+from chronicle.links.lines import ChangedLines, file_changes, lines_of_edit
 from chronicle.links.pull_requests import opened_in
 from chronicle.links.repositories import commits_named, projects_in
 from chronicle.model.links import CommitBasis, Evidence
@@ -24,6 +24,7 @@ from chronicle.store.links.reading import (
 from chronicle.store.session_info import active_between
 
 COMMITS_AT_ONCE = 200
+EDITS_REMEMBERED = 2000
 RANKS = {basis: rank for rank, basis in enumerate(get_args(CommitBasis))}
 ORDER = RANKS | {"edits": RANKS["rewritten"]}
 """In a list, these two rank alike, so that of a squash's authors the one with the most lines comes first."""
@@ -60,34 +61,34 @@ class CommitLink(NamedTuple):
 def sessions_of_commits(archive: Archive, repository: Repository, ids: Iterable[str]) -> dict[str, list[CommitLink]]:
     """Maps full ids to the sessions that wrote those commits, the strongest link first. Others are left out."""
     wanted = set(ids)
-    found = links_of_commits(archive, repository, repository.commits(wanted, "--no-walk") if wanted else [])
+    found = Linker(archive, repository).links(repository.commits(wanted, "--no-walk") if wanted else [])
     return {id: own for id, links in found.items() if (own := [link for link in links if link.wrote])}
 
 
-def links_of_commits(
-    archive: Archive, repository: Repository, commits: Sequence[Commit], only: Collection[int] | None = None
-) -> dict[str, list[CommitLink]]:
-    """Like `sessions_of_commits`, with the weak links too. With `only`, it acts as if there were no other sessions."""
-    projects = projects_in(archive, repository)
-    ordered = sorted(commits, key=lambda commit: commit.authored)
-    found: dict[str, list[CommitLink]] = {}
-    for start in range(0, len(ordered), COMMITS_AT_ONCE):
-        found |= _Linker(archive, repository, projects, ordered[start : start + COMMITS_AT_ONCE], only).links()
-    return {id: links for id, links in found.items() if links}
+class Linker:
+    """Links the commits of one repository. It remembers the lines that it has read, so use one for a whole answer."""
+
+    def __init__(self, archive: Archive, repository: Repository) -> None:
+        self.archive, self.repository, self.projects = archive, repository, projects_in(archive, repository)
+        self.changed_lines = ChangedLines(repository)
+        self.edit_lines = lru_cache(EDITS_REMEMBERED)(partial(lines_of_edit, archive))
+
+    def links(self, commits: Sequence[Commit], only: Collection[int] | None = None) -> dict[str, list[CommitLink]]:
+        """Like `sessions_of_commits`, with the weak links too. With `only`, no other sessions count."""
+        ordered = sorted(commits, key=lambda commit: commit.authored)
+        found: dict[str, list[CommitLink]] = {}
+        for start in range(0, len(ordered), COMMITS_AT_ONCE):
+            found |= _Batch(self, ordered[start : start + COMMITS_AT_ONCE], only).links()
+        return {id: links for id, links in found.items() if links}
 
 
-class _Linker:
+class _Batch:
     """Gathers the evidence from around the time of some commits, and weighs it."""
 
-    def __init__(
-        self,
-        archive: Archive,
-        repository: Repository,
-        projects: set[int],
-        commits: Sequence[Commit],
-        only: Collection[int] | None,
-    ) -> None:
+    def __init__(self, linker: Linker, commits: Sequence[Commit], only: Collection[int] | None) -> None:
+        archive, repository, projects = linker.archive, linker.repository, linker.projects
         self._archive, self._repository, self._projects, self._commits = archive, repository, projects, commits
+        self._lines = linker.changed_lines
         times = [second for commit in commits for second in (commit.authored, commit.committed)]
         period = from_epoch(max(min(times) - LOOK_BACK, 0)), from_epoch(max(times) + HOOK_SECONDS)
         # A printed hash holds whatever the clocks say.
@@ -103,10 +104,10 @@ class _Linker:
         self._shallow = repository.shallow_commits()
         comparable = [each for each in commits if each.id not in self._shallow]
         self._changes = file_changes(repository, comparable) if self._sessions else {}
-        self._work = recorded_work(archive, self._sessions)
+        self._work = recorded_work(archive, self._sessions, linker.edit_lines)
 
     def links(self) -> dict[str, list[CommitLink]]:
-        edited = self._work.shares(self._repository, self._commits, self._changes)
+        edited = self._work.shares(self._lines, self._commits, self._changes)
         by_hand = [each for each in self._commits if not any(link.wrote for link in self._found[each.id])]
         squashed = self._squashed(by_hand)
         for commit in by_hand:
@@ -133,7 +134,7 @@ class _Linker:
             for hash, commit in commits_named(self._repository, printing if paths else ()).items()
             if prints(call := printing[hash], commit) and commit.id not in self._shallow
         }
-        return committed_work(self._repository, made, paths).shares(self._repository, commits, self._changes)
+        return committed_work(self._lines, made, paths).shares(self._lines, commits, self._changes)
 
     def _indirect(self, commit: Commit) -> Iterator[CommitLink]:
         """Yields the best that is left for a commit that holds no session's recorded work."""

@@ -5,22 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from chronicle.git import Commit, Repository
-from chronicle.links.lines import (
-    LARGEST_FILE,
-    FileChange,
-    Lines,
-    file_changes,
-    lines_of_changes,
-    lines_of_edit,
-    telling,
-)
+from chronicle.links.lines import LARGEST_FILE, ChangedLines, FileChange, Lines, file_changes, telling
 from chronicle.store.archive import Archive
-from chronicle.store.blobs import read_content
-from chronicle.store.edits import edit_with_id
 from chronicle.store.links.reading import Moment, edit_moments, shell_commands
 
 LOOK_BACK = 30 * 24 * 60 * 60  # Work that is older than this when a commit is authored is not compared with it.
@@ -76,7 +66,7 @@ class WorkIndex:
             self._by_name[posixpath.basename(each.path)].append(each)
 
     def shares(
-        self, repository: Repository, commits: Sequence[Commit], changes: dict[str, list[FileChange]]
+        self, changed: ChangedLines, commits: Sequence[Commit], changes: dict[str, list[FileChange]]
     ) -> dict[str, list[Share]]:
         """Gives each commit's shares, the largest first."""
         candidates = {
@@ -87,7 +77,7 @@ class WorkIndex:
             }
             for commit in commits
         }
-        lines = lines_of_changes(repository, (change for files in candidates.values() for change in files))
+        lines = changed.of(change for files in candidates.values() for change in files)
         return {id: _shares(files, lines) for id, files in candidates.items()}
 
     def followed(self, repository: Repository, commit: Commit, changes: list[FileChange]) -> Moment | None:
@@ -137,14 +127,8 @@ class WorkIndex:
         return not (discards and any(work.moment.seq < each.seq and each.at < commit.authored for each in discards))
 
 
-def recorded_work(archive: Archive, sessions: Collection[int]) -> WorkIndex:
+def recorded_work(archive: Archive, sessions: Collection[int], edit_lines: Callable[[int], Lines]) -> WorkIndex:
     """Gathers the sessions' edits, and their commands that write text. An edit is decoded only once it is needed."""
-
-    @lru_cache(maxsize=2000)
-    def edit_lines(id: int) -> Lines:
-        edit = edit_with_id(archive, id)
-        return lines_of_edit(edit, partial(read_content, archive)) if edit else Lines()
-
     work, discards = [], []
     for moment, id, path, deletes in edit_moments(archive, sessions):
         work.append(Work(moment, path.replace("\\", "/"), partial(edit_lines, id)))
@@ -158,12 +142,12 @@ def recorded_work(archive: Archive, sessions: Collection[int]) -> WorkIndex:
     return WorkIndex(work, discards)
 
 
-def committed_work(repository: Repository, made: dict[Commit, Moment], paths: Collection[str]) -> WorkIndex:
+def committed_work(changed: ChangedLines, made: dict[Commit, Moment], paths: Collection[str]) -> WorkIndex:
     """Gathers what the sessions' own commits changed in these files. It finds lines that no log holds."""
-    changes = file_changes(repository, list(made))
+    changes = file_changes(changed.repository, list(made))
     pairs = [(moment, each) for commit, moment in made.items() for each in changes.get(commit.id, ())]
     pairs = [(moment, change) for moment, change in pairs if change.path in paths]
-    lines = lines_of_changes(repository, (change for _, change in pairs))
+    lines = changed.of(change for _, change in pairs)
     found = [(moment, change) for moment, change in pairs if change in lines]
     return WorkIndex(Work(moment, f"/{change.path}", partial(lines.__getitem__, change)) for moment, change in found)
 

@@ -1,14 +1,19 @@
 """Reduces commits and edits to the lines that they add and remove, so that the two can be compared."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from chronicle.git import EXECUTABLE, REGULAR, Commit, Repository, TreeEntry
-from chronicle.model.edits import Content, Edit, Patch, Ranges, Replace
+from chronicle.model.edits import Patch, Ranges, Replace
+from chronicle.store.archive import Archive
+from chronicle.store.blobs import read_content
+from chronicle.store.edits import edit_with_id
 
 LARGEST_FILE = 1 << 20  # A larger file is data or was generated, and is not compared.
 BYTES_AT_ONCE = 16 << 20
+MOST_REMEMBERED = 200_000  # This many changed lines are kept for the next batch of commits.
 
 _WORD = re.compile(r"\w\w")
 
@@ -38,7 +43,10 @@ def telling(lines: Iterable[str]) -> frozenset[str]:
     return frozenset("".join(line.split()) for line in lines if _WORD.search(line))
 
 
-def lines_of_edit(edit: Edit, text_of: Callable[[Content], str]) -> Lines:
+def lines_of_edit(archive: Archive, id: int) -> Lines:
+    if not (edit := edit_with_id(archive, id)):
+        return Lines()
+    text_of = partial(read_content, archive)
     change = edit.change
     if edit.before and edit.after:
         return Lines.between(text_of(edit.before), text_of(edit.after))
@@ -67,9 +75,23 @@ def file_changes(repository: Repository, commits: Sequence[Commit]) -> dict[str,
     return changes
 
 
-def lines_of_changes(repository: Repository, changes: Iterable[FileChange]) -> dict[FileChange, Lines]:
-    """Leaves out the files that are binary, too large or not in this clone."""
-    wanted = set(changes)
+class ChangedLines:
+    """Reads the lines that commits changed. Batches of commits need many of the same, so it remembers them."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self._known: dict[FileChange, Lines] = {}
+
+    def of(self, changes: Iterable[FileChange]) -> dict[FileChange, Lines]:
+        """Leaves out the files that are binary, too large or not in this clone."""
+        wanted = set(changes)
+        if sum(len(added) + len(removed) for added, removed in self._known.values()) > MOST_REMEMBERED:
+            self._known = {change: lines for change, lines in self._known.items() if change in wanted}
+        self._known |= _read_lines(self.repository, wanted - self._known.keys())
+        return {change: self._known[change] for change in wanted if change in self._known}
+
+
+def _read_lines(repository: Repository, wanted: set[FileChange]) -> dict[FileChange, Lines]:
     sizes: dict[str | None, int] = {None: 0}
     sizes.update(repository.sizes({id for change in wanted for id in change[1:] if id}).items())
     groups: list[list[FileChange]] = []

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from chronicle.errors import InvalidError
 from chronicle.git import GitError, Repository
 from chronicle.ingest.activity import recent_sessions
-from chronicle.links.commits import ORDER, links_of_commits
+from chronicle.links.commits import ORDER, Linker
 from chronicle.links.pull_requests import commits_merged, repository_of_url
 from chronicle.links.repositories import commits_named, projects_in, remotes_of, repositories_of
 from chronicle.model.links import Evidence, LoggedBasis, PullRequest, pull_requests_in
@@ -95,7 +95,7 @@ def _by_commit(archive: Archive, hash: str, project: int | None) -> Ranked:
     for repository in repositories_of(archive, None if project is None else [project]):
         try:
             for commit in commits_named(repository, [hash]).values():
-                links = links_of_commits(archive, repository, [commit]).get(commit.id, ())
+                links = Linker(archive, repository).links([commit]).get(commit.id, ())
                 found += [(link.session, link.evidence) for link in links]
                 full_id = commit.id
         except GitError:  # One repository that can't be read must not hide what the others and the logs say.
@@ -130,7 +130,7 @@ def _by_pull_request(archive: Archive, wanted: PullRequest, project: int | None)
 def _behind_merged_commits(archive: Archive, repository: Repository, number: int) -> Ranked:
     try:
         commits = commits_merged(repository, number, first_start(archive, projects_in(archive, repository)))
-        links = [link for found in links_of_commits(archive, repository, commits).values() for link in found]
+        links = [link for found in Linker(archive, repository).links(commits).values() for link in found]
     except GitError:
         return []
     return [(link.session, link.evidence) for link in sorted(links, key=lambda link: -link.lines) if link.wrote]

@@ -11,10 +11,10 @@ from msgspec.structs import asdict
 from chronicle import paths
 from chronicle.errors import NotFoundError
 from chronicle.git import Commit, Repository
-from chronicle.links.commits import CommitLink, links_of_commits
+from chronicle.links.commits import CommitLink, Linker
 from chronicle.links.lines import LARGEST_FILE, FileChange, file_changes
 from chronicle.links.lookup import commit_hash
-from chronicle.links.repositories import commits_named, projects_in, repository_at, tips_of
+from chronicle.links.repositories import commits_named, repository_at, tips_of
 from chronicle.model.edits import Content, Delete, Edit, Whole
 from chronicle.model.links import Evidence
 from chronicle.model.rows import Page
@@ -69,21 +69,20 @@ def project_commits(
 ) -> Page[ProjectCommit]:
     """Lists the commits of all branches, the newest first. With `linked`, a page may be short and yet have a `next`."""
     repository, folder = _repository(archive, project_id)
-    tips, prompts = tips_of(repository), _Prompts(archive)
+    tips, linker, prompts = tips_of(repository), Linker(archive, repository), _Prompts(archive)
     position = start = max(paging.decode(cursor, tuple[int])[0], 0) if cursor else 0
-    since = [f"--max-age={first_start(archive, projects_in(archive, repository))}"] if linked else []
+    since = [f"--max-age={first_start(archive, linker.projects)}"] if linked else []
     step = SEARCH_STEP if linked else limit
     items: list[ProjectCommit] = []
     while tips and len(items) < limit and position < start + MOST_SEARCHED:
         commits = repository.commits(tips, *since, f"--skip={position}", f"--max-count={step + 1}", "--", *folder)
-        links = links_of_commits(archive, repository, commits[:step])
+        links = linker.links(commits[:step])
         end = position + len(commits)
         for commit in commits[:step]:
             if len(items) < limit:
                 position += 1
-                items += (
-                    [prompts.describe(commit, links.get(commit.id, []))] if commit.id in links or not linked else []
-                )
+                if commit.id in links or not linked:
+                    items.append(prompts.describe(commit, links.get(commit.id, [])))
         if position == end:
             return Page(items, None)
     return Page(items, paging.encode((position,)) if tips else None)
@@ -93,7 +92,7 @@ def commit_details(archive: Archive, project_id: int, hash: str) -> CommitDetail
     repository, _ = _repository(archive, project_id)
     if not (commit := next(iter(commits_named(repository, [commit_hash(hash)]).values()), None)):
         raise NotFoundError(f"There is no commit {hash!r} in {repository.root}.")
-    links = links_of_commits(archive, repository, [commit]).get(commit.id, [])
+    links = Linker(archive, repository).links([commit]).get(commit.id, [])
     changes = file_changes(repository, [commit._replace(parents=commit.parents[:1])])[commit.id]
     files = _diffs(repository, changes[:MOST_FILES])
     shown = {file.path for file in files}

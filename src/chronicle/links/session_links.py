@@ -7,7 +7,7 @@ import msgspec
 
 from chronicle.git import Commit, GitError, Repository
 from chronicle.links.commands import prints
-from chronicle.links.commits import links_of_commits
+from chronicle.links.commits import Linker
 from chronicle.links.contents import LOOK_BACK
 from chronicle.links.lookup import LOGGED_RANKS, evidence_of
 from chronicle.links.pull_requests import repository_of_url
@@ -87,9 +87,10 @@ def _in_repository(
         known[link.value]: link for link in hashes[::-1] if link.value in known and prints(link, known[link.value])
     }
     nearby = list({*_commits_after(repository, session), *logged})
+    linker = Linker(archive, repository)
     # Comparing with this session alone is quick, and leaves few commits to be weighed against all other sessions.
-    possible = links_of_commits(archive, repository, nearby, only=family)
-    links = links_of_commits(archive, repository, [commit for commit in nearby if commit.id in possible])
+    possible = linker.links(nearby, only=family)
+    links = linker.links([commit for commit in nearby if commit.id in possible])
     for commit in nearby:
         own = [link.evidence for link in links.get(commit.id, ()) if link.session in family]
         if own or commit in logged:

@@ -14,7 +14,7 @@ import msgspec
 from chronicle.config import data_dir
 from chronicle.errors import InvalidError
 from chronicle.git import GitError, Repository
-from chronicle.links.commits import links_of_commits
+from chronicle.links.commits import Linker
 from chronicle.links.repositories import repository_at, tips_of
 from chronicle.store.archive import Archive
 from chronicle.store.session_folders import PlacedSession
@@ -74,7 +74,7 @@ def _examine(archive: Archive, repository: Repository, sessions: list[PlacedSess
         commits.update(repository.commits(tips, f"--max-age={max(min(changed), 0)}"))
     ids = {commit.id for commit in commits}
     found = {pk: [each for each in known.commits.get(pk, ()) if each.id not in ids] for pk in versions}
-    for id, links in links_of_commits(archive, repository, list(commits)).items() if commits else ():
+    for id, links in Linker(archive, repository).links(list(commits)).items() if commits else ():
         for link in links:
             if link.wrote and link.session in found:
                 found[link.session].append(FoundCommit(id, link.basis, link.key))

@@ -127,10 +127,11 @@ def shell_commands(archive: Archive, sessions: Collection[int]) -> Iterator[tupl
 
 def unlogged_subagents(archive: Archive, sessions: Collection[int]) -> Iterator[Delegation]:
     """Yields the calls that started a subagent whose own log is not in the archive."""
+    # With a plain join for the result, SQLite would first build an index of all the archive's events.
     sql = f"""SELECT unixepoch(e.ts), e.session, p.id, e.seq, e.key, unixepoch(r.ts), e.body, r.body
         FROM sessions p CROSS JOIN events e ON {_EVENTS_OF.format("p")}
-            LEFT JOIN events r ON r.id BETWEEN e.id AND e.id + {FARTHEST_RESULT}
-                AND r.kind = 'tool_result' AND r.tool_use_id = e.tool_use_id
+            LEFT JOIN events r ON r.id = (SELECT id FROM events WHERE seq BETWEEN e.seq AND e.seq + {FARTHEST_RESULT}
+                AND session = e.session AND kind = 'tool_result' AND tool_use_id = e.tool_use_id)
         WHERE p.pk {_ANY_OF} AND e.kind = 'tool_use' AND e.tool_kind = 'agent' AND e.ts NOTNULL AND NOT e.inherited
             AND NOT EXISTS (SELECT 1 FROM sessions s WHERE s.parent = p.pk AND s.visible
                 AND coalesce({PARENT_TOOL_USE_ID}, e.tool_use_id) = e.tool_use_id)"""
