@@ -117,6 +117,33 @@ def test_a_log_that_is_synced_line_by_line_is_still_kept_small(log, archive, mon
     assert_files_match_table(archive)
 
 
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_an_interrupted_repack_leaves_no_second_copy(log, archive, small_blocks, monkeypatch, is_damaged):
+    log.prompt("word " * 1000)
+    sync_all(archive)
+    (path,) = stored_paths(archive)
+    log.prompt("One more")
+    with monkeypatch.context() as patch:
+
+        def interrupted(*args):
+            yield next(frames.frames(*args))
+            raise OSError(5, "Input/output error")
+
+        patch.setattr(copier, "is_fragmented", lambda _: True)
+        patch.setattr(copier, "frames", interrupted)
+        patch.setattr(copier.Copier, "catch_up", lambda _: ())
+        sync_all(archive)
+    assert len(stored_paths(archive)) == 2
+    if is_damaged:
+        path.write_bytes(b"x" * path.stat().st_size)
+    sync_all(archive)
+    files = kept.of_sessions(archive, [pk_of(archive, "one")])
+    assert b"".join(kept.content(kept.folder_of(archive), files[-1])) == log.path.read_bytes()
+    if not is_damaged:
+        assert len(files) == 1
+        assert_files_match_table(archive)
+
+
 def test_a_log_that_is_rewritten_during_the_copy_is_not_kept_as_a_mix(log, archive, small_blocks, monkeypatch):
     log.prompt("a" * 3000)
     old, read = log.path.read_bytes(), frames.Version.read

@@ -8,6 +8,7 @@ import io
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 from stat import S_ISREG
 
@@ -47,6 +48,8 @@ class Keeping(msgspec.Struct):
     """Compare every byte of each file and of its copy, even if it seems unchanged."""
     machine: str = HERE
     searches: Searches = {}
+    half_replaced: list[KeptFile] = []
+    """An interrupted copy was to replace each of these. It is the latest generation, but holds only their start."""
 
 
 class Kept(msgspec.Struct):
@@ -77,6 +80,7 @@ class Copier:
         except Exception as error:  # noqa: BLE001  The session can still be read.
             self.result.failures[self._parts[-1].log.path] = cause_of(error)
             return
+        yield from self._drop_interrupted_copies()
         logs = {part.log.path for part in self._parts}
         for original in originals.values():
             if original.borrowed:
@@ -92,6 +96,13 @@ class Copier:
         """Keeps what the logs gained while they were being read, since the reader may have seen it."""
         for original in self._logs:
             yield from self._keep(original, thorough=False)
+
+    def _drop_interrupted_copies(self) -> Iterator[Piece]:
+        """Going on with such a copy would keep the file twice."""
+        for file in self._keeping.half_replaced:
+            if self._is_sound(file, thorough=True):
+                yield Piece(file, replaces=self._latest[file.name].file)
+                self._latest[file.name] = file
 
     def _follow_move(self, original: Original, present: Collection[str]) -> Iterator[Piece]:
         """A tool may move a log to another folder, as Codex does to archive it. That is no reason to keep it twice."""
@@ -184,6 +195,12 @@ class Copier:
             return b"".join(kept.content(self._folder, file))
         except DamageError:
             return None
+
+
+def half_replaced(files: Sequence[KeptFile]) -> list[KeptFile]:
+    """Finds the files for `Keeping.half_replaced` among all of a session's generations, which must be in order."""
+    unfinished = ((old, new) for old, new in pairwise(files) if not new.stamp and old.name == new.name)
+    return [old for old, new in unfinished if old.hashes.startswith(new.hashes) and new in kept.latest(files)]
 
 
 def is_fragmented(file: KeptFile) -> bool:

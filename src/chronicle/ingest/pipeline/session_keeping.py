@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from chronicle.ingest.keeping.copier import Keeping, Kept
+from chronicle.ingest.keeping.copier import Keeping, Kept, half_replaced
 from chronicle.ingest.pipeline.worker import End, Job, Message
 from chronicle.ingest.run import Summary
 from chronicle.ingest.survey.sessions import FoundSession
@@ -50,10 +50,10 @@ class SessionKeeping:
 
 def keeping_of(archive: Archive, found: FoundSession, state: ImportState | None, *, thorough: bool) -> Keeping:
     """Call it after reading the session's revision, so that a writer who came in between is noticed."""
-    files = kept.latest(kept.of_sessions(archive, [state.pk])) if state else []
+    files = kept.of_sessions(archive, [state.pk]) if state else []
     searches = checkpoints.searches_of(archive, state.pk) if state and not thorough else {}
     folders = str(kept.folder_of(archive)), session_folder(found.identity)
-    return Keeping(*folders, files, thorough, found.machine, searches)
+    return Keeping(*folders, kept.latest(files), thorough, found.machine, searches, half_replaced(files))
 
 
 def home_of(found: FoundSession) -> str | None:
