@@ -194,3 +194,15 @@ def test_a_session_without_a_title_is_known_by_its_first_prompt(home, archive, f
             log.prompt(prompt)
     import_all(archive)
     assert found("walrus") == ["about", "aside"]
+
+
+def test_a_common_word_is_not_counted_to_the_end_once_enough_rare_ones_are_known(home, archive, found, monkeypatch):
+    ClaudeLog(home, "rare").prompt("Feed the walrus and the narwhal and the gnu")
+    for _ in range(6):
+        ClaudeLog(home).prompt("Fix the test")
+    import_all(archive)
+    counted, count = {}, TurnIndex.count
+    monkeypatch.setattr(ranking, "WORDS", ranking.Budget(terms=2, common=1))
+    monkeypatch.setattr(TurnIndex, "count", lambda self, term, most: counted.setdefault(term, count(self, term, most)))
+    assert found("fix test gnu walrus narwhal") == ["rare"]
+    assert counted == {"narwhal": 2, "walrus": 2, "test": 3, "fix": 3, "gnu": 2}  # A title counts as a turn does.

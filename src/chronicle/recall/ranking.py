@@ -4,6 +4,7 @@ Scoring every turn that has a common word would slow down as the archive grows. 
 number of candidates, and only those are scored, by all the words. A session's score is that of its best turn.
 """
 
+from bisect import insort
 from typing import NamedTuple
 
 from chronicle.recall.question import Question, is_weak
@@ -62,10 +63,22 @@ def _rank(index: TurnIndex, question: Question) -> list[Match]:
 
 def _counts(index: TurnIndex, question: Question) -> dict[str, int]:
     """Counts the turns of each word that the index has. An unknown last word is taken for a prefix."""
-    counts = {word: index.count(word, CANDIDATES) for word in question.words}
+    counts = _counts_of_rarest(index, question.words)
     if (last := question.unfinished) and counts.get(last) == 0 and len(last) >= SHORTEST_PREFIX:
         counts[f"{last}*"] = index.count(f"{last}*", CANDIDATES)
     return {word: count for word, count in counts.items() if count}
+
+
+def _counts_of_rarest(index: TurnIndex, words: list[str]) -> dict[str, int]:
+    """A count stops once it shows that its word is not among the rarest. Long words are often rare, so go first."""
+    counts = dict.fromkeys(words, 0)
+    lowest: list[int] = []
+    for word in sorted(words, key=len, reverse=True):
+        too_many = lowest[WORDS.terms - 1] + 1 if len(lowest) >= WORDS.terms else CANDIDATES
+        counts[word] = index.count(word, min(too_many, CANDIDATES))
+        if counts[word] and not is_weak(word):
+            insort(lowest, counts[word])
+    return counts
 
 
 def _rarest(counts: dict[str, int], budget: Budget) -> list[str]:
