@@ -86,6 +86,59 @@ def test_a_fork_has_its_history_and_a_subagents_files_but_nothing_rewound(log, h
     assert "Start a cart." in section(hand_off(id="two").brief, "Goal")
 
 
+def changed_files(brief):
+    return [line.removeprefix("- ") for line in section(brief, "Files").split("\n")[2:] if line]
+
+
+def test_the_files_of_a_session_and_its_subagents_are_told_in_the_order_of_time(log, hand_off):
+    log.prompt("Start a cart.")
+    log.write("cart.py", "CART = 1\n")
+    log.write("draft.py", "DRAFT = 1\n")
+    child = log.subagent("Tidy up.")
+    child.shell("rm draft.py")
+    child.write("yen.py", "JPY = 1\n")
+    log.collect(child)
+    kept = log.reply("Started.")
+    log.prompt("Use euros.")
+    child = log.subagent("Add the euro.")
+    child.write("euro.py", "EUR = 1\n")
+    log.collect(child)
+    log.last = kept
+    log.prompt("Leave it.")
+    assert changed_files(hand_off().brief) == ["yen.py (new)", "draft.py (deleted)", "cart.py (new)"]
+
+
+def test_a_fork_lists_the_files_of_the_history_that_it_inherited(log, hand_off):
+    for name in ("a.py", "b.py"):
+        log.prompt("Another.")
+        log.write(name, "A = 1\n")
+    log.fork("two").shell("touch c.py")
+    assert changed_files(hand_off(id="two").brief) == ["c.py", "b.py (new)", "a.py (new)"]
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ("sed -i 's/a/b/' tax.py Makefile", ["Makefile", "tax.py", "old/cart.py (new)"]),
+        ("sed -i '' -e 's/a/b/' -e 's/c/d/' tax.py", ["tax.py", "old/cart.py (new)"]),
+        ("cd src && cat > tax.py <<'EOF'\nTAX = 1\nEOF", ["src/tax.py", "old/cart.py (new)"]),
+        ("echo dist | tee -a .gitignore", [".gitignore", "old/cart.py (new)"]),
+        ("git mv old/cart.py basket.py", ["basket.py (moved from old/cart.py)"]),
+        ("mv old/cart.py src/", ["src/cart.py (moved from old/cart.py)"]),
+        ("mv old new", ["new/cart.py (moved from old/cart.py)"]),
+        ("rm -r old", ["old/cart.py (deleted)"]),
+        ("pytest > /tmp/out.txt; sed -n 1,5p tax.py; cat a > $OUT", ["old/cart.py (new)"]),
+        ("test -f tax.py || touch tax.py", ["old/cart.py (new)"]),
+    ],
+)
+def test_files_that_a_command_names_as_it_changes_them_are_listed(log, hand_off, command, files):
+    log.prompt("Tidy up.")
+    log.write("old/cart.py", "CART = 1\n")
+    log.shell("rm failed.py", "Permission denied", exit_code=1)
+    log.shell(command)
+    assert changed_files(hand_off().brief) == files
+
+
 def test_an_old_correction_outlasts_newer_chatter_and_yes_keeps_its_question(log, hand_off):
     chat(log, range(3))
     log.prompt("Never touch the vendor folder.")

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import msgspec
 
-from chronicle import paths
 from chronicle.export.labels import plain
 from chronicle.export.options import Options
 from chronicle.export.transcript import Transcript
+from chronicle.handoff.files import changed_files
 from chronicle.handoff.todos import TodoList
 from chronicle.links.session_links import links_of_session
-from chronicle.model.edits import Delete, Move, Seen
 from chronicle.model.naming import one_line
 from chronicle.model.rows import Message, Session
 from chronicle.playback.outline import card_starts, pair_results
@@ -22,9 +21,8 @@ from chronicle.redaction.redactor import Redactor
 from chronicle.sources.base import Source
 from chronicle.sources.registry import all_sources
 from chronicle.store.archive import Archive
-from chronicle.store.edits import all_edits
 from chronicle.store.events import messages
-from chronicle.store.headers import EventHeader, all_headers
+from chronicle.store.headers import EventHeader
 from chronicle.store.subagents import descendants
 
 LONGEST_LINE = 200
@@ -105,7 +103,7 @@ def read_history(archive: Archive, pk: int) -> History:
     said = (each for each in messages(archive, pk) if not each.undone and each.kind != "thinking")
     for step in _steps([records.message(each, clean) for each in said]):
         _add(history, step, source)
-    history.files = [one_line(clean(file), LONGEST_LINE) for file in _changed_files(archive, pk, session.cwd)]
+    history.files = [one_line(clean(file), LONGEST_LINE) for file in changed_files(archive, pk)]
     links = links_of_session(archive, pk)
     made = [commit for commit in reversed(links.commits) if commit.link.basis != "named"]
     history.commits = [
@@ -160,26 +158,3 @@ def _plan_in(tool_input: str) -> str:
         return msgspec.json.decode(tool_input, type=_PlanInput).plan.strip()
     except (msgspec.DecodeError, RecursionError):
         return ""
-
-
-def _changed_files(archive: Archive, pk: int, folder: str | None) -> list[str]:
-    """Names each file that the session or its subagents changed, from `folder`, and says if it is new or gone."""
-
-    def short(path: str) -> str:
-        return (folder and paths.relative(paths.join(folder, path), folder)) or path
-
-    notes: dict[str, str] = {}
-    for session in [*(each for each in descendants(archive, [pk]) if each != pk), pk]:
-        undone = {header.key for header in all_headers(archive, session) if header.undone}
-        for edit in all_edits(archive, session):
-            if isinstance(edit.change, Seen) or edit.event_key in undone:
-                continue
-            path = short(edit.path)
-            was = notes.pop(path, "")
-            if isinstance(edit.change, Move):
-                notes[short(edit.change.to)] = f" (moved from {path})"
-            elif isinstance(edit.change, Delete):
-                notes[path] = " (deleted)"
-            else:
-                notes[path] = " (new)" if edit.created or was == " (deleted)" else was
-    return [path + note for path, note in reversed(notes.items())]

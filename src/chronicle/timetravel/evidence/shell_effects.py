@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from chronicle.timetravel.evidence.shell_syntax import SimpleCommand, parse
@@ -77,6 +78,8 @@ class Effects:
     targets: list[str] = field(default_factory=list)
     """The paths and patterns that it writes to, as typed."""
     operations: list[Operation] = field(default_factory=list)
+    written: list[str] = field(default_factory=list)
+    """The files that it surely wrote to if it succeeded. Their paths are like those of `operations`."""
     folder: str | None = "."
     """The folder in which it ended, or None if that can't be told."""
     git_folder: str | None = "."
@@ -111,11 +114,13 @@ def effects_of(command: str | None) -> Effects:
         effects.only_git &= not part.outputs
         effects.writes_unnamed |= any("$" in output.file for output in part.outputs)
         effects.targets += [output.file for output in part.outputs]
+        effects.written += _paths([output.file for output in part.outputs], effects)
         if part.words:
             _add_effects(part, effects)
     if not script.straight:
         # It is not known which parts ran. Only `git stash pop` still counts, as missing it would lose edits for good.
         effects.operations = [each for each in effects.operations if each.verb == "unstash"]
+        effects.written = []
     if not effects.harmless and _WRITES_IN_CODE.search(command):
         effects.targets += _FILE_NAME.findall(command)  # An inline script may write to any file that it names.
     return effects
@@ -155,6 +160,7 @@ def _add_effects(part: SimpleCommand, effects: Effects) -> None:
         if not files or "$" in files[-1]:  # The files come from `xargs` or a variable.
             effects.sweeping = effects.writes_unnamed = True
         effects.operations += _file_operations(program, arguments, _paths(operands, effects))
+        effects.written += _paths(_written_files(program, arguments, operands), effects)
         return
     effects.writes_unnamed |= not _CHECKING.match(" ".join([program, *arguments]))
     if has_acting_option or program in _UNPACKERS or any(map(_GENERATING.fullmatch, [program, *arguments])):
@@ -225,6 +231,16 @@ def _paths(words: list[str], effects: Effects) -> list[str]:
     """Makes paths relative to where the command started. Returns none if the shell may expand any of them."""
     plain = all(map(_PLAIN_PATH.fullmatch, words))
     return [posixpath.join(effects.folder, word) for word in words] if effects.folder and plain else []
+
+
+def _written_files(program: str, arguments: list[str], operands: list[str]) -> list[str]:
+    if program in ("sed", "perl"):  # On macOS, `-i` is followed by the suffix of a backup, which is mostly empty.
+        has_suffix = any(option == "-i" and word[:1] in ("", ".") for option, word in pairwise(arguments))
+        return operands[has_suffix + max(arguments.count("-e"), 1) :]
+    if program == "cp":
+        return operands[-1:]
+    takes_no_value = set(arguments) <= {*operands, "-a"}
+    return operands if program in ("tee", "touch") and takes_no_value else []
 
 
 def _file_operations(program: str, arguments: list[str], operands: list[str]) -> list[Operation]:
