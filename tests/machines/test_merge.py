@@ -16,6 +16,7 @@ from chronicle.sources.registry import all_sources
 from chronicle.store import integrity, kept, projects, sessions
 from chronicle.store.archive import Archive
 from chronicle.store.backup import back_up
+from chronicle.store.forks import copied_keys
 from chronicle.store.kept.table import all_files
 from chronicle.store.search import SearchFilter, search
 from chronicle.store.sessions import pk_of
@@ -80,6 +81,25 @@ def test_the_archive_of_a_release_is_merged_whole_and_left_untouched(release, ar
     assert search(archive, "税率", SearchFilter()).items
     again = merge(archive, tmp_path / "old" / "chronicle.db", "old")
     assert (again.imported, again.updated, again.events) == (0, 0, 0)
+
+
+@pytest.mark.parametrize("is_here_too", [False, True])
+def test_what_a_fork_took_from_a_removed_session_stays_marked_as_copied(home, archive, on, is_here_too):
+    with on("box") as (box, other):
+        (private := ClaudeLog(box, "private")).prompt("Secret")
+        private.reply("Noted")
+        (fork := private.fork("fork")).prompt("Own")
+        sync_all(other)
+        remove_sessions(other, [pk_of(other, "private")])
+    if is_here_too:
+        (here := home / fork.path.relative_to(box)).parent.mkdir(parents=True)
+        shutil.copy(fork.path, here)
+        sync_all(archive)
+
+    merge(archive, other.path.parent, "box")
+
+    copied = copied_keys(archive, pk_of(archive, "fork"))
+    assert [each.text for each in messages(archive, "fork") if each.key not in copied] == ["Own"]
 
 
 def test_all_that_only_the_other_archive_has_comes_along_while_it_is_in_use(archive, on):

@@ -30,6 +30,8 @@ class Chunk(msgspec.Struct, omit_defaults=True):
     missing: list[str] = []
     """These are the keys of those of its events that the log has lost."""
     problems: list[Problem] = []
+    adopted: list[str] = []
+    """These are the keys of the events that came from a session that was removed since."""
 
 
 def chunks_of(archive: Archive, pk: int) -> Iterator[Chunk]:
@@ -41,6 +43,8 @@ def chunks_of(archive: Archive, pk: int) -> Iterator[Chunk]:
             for event in events:
                 event.is_error, event.undone, event.original = map(bool, (event.is_error, event.undone, event.original))
             yield Chunk(inline, Changes(events=events), missing=[key for missing, key, *_ in rows if missing])
+        for rows in _runs(archive, each, "key", "adopted_events", "key"):
+            yield Chunk(inline, adopted=[key for (key,) in rows])
         columns = f"key, model, ts, event_key, side, fingerprint, original, {', '.join(Tokens.__struct_fields__)}"
         for rows in _runs(archive, each, columns, "calls", "+id"):
             yield Chunk(inline, Changes(calls=list(map(_call_of, rows))))

@@ -1,6 +1,6 @@
 """Finds the sessions that hold copies of the same history, and stores which copies are inherited."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from chronicle.model.events import fingerprint
@@ -116,6 +116,11 @@ def note_adopted(archive: Archive, fork_groups: Collection[int]) -> None:
         FROM sessions s JOIN events e ON e.session = s.pk
         WHERE s.fork_group IN (SELECT value FROM json_each(?)) AND e.inherited"""
     archive.execute(sql, (fork_groups,))
+
+
+def add_adopted(archive: Archive, events: Iterable[tuple[int, str]]) -> None:
+    """Each event is given by its session and its key."""
+    archive.execute_many("INSERT OR IGNORE INTO adopted_events VALUES (?, ?)", events)
 
 
 def copied_keys(archive: Archive, pk: int) -> set[str]:

@@ -34,6 +34,8 @@ class Copy:
         self._packed = list(_packed_chunks(answer, held))
         self.present, self.ever = Content(), Content()
         """These are what its log held when it was last read, and all that it ever held."""
+        self.adopted: list[tuple[str | None, str]] = []
+        """It has the inline subagent and the key of each event that came from a removed session."""
         for chunk in self.chunks():
             _check(chunk)
             self._add(chunk)
@@ -42,6 +44,7 @@ class Copy:
         return (_CHUNK.decode(unpack(each)) for each in self._packed)
 
     def _add(self, chunk: Chunk) -> None:
+        self.adopted += [(chunk.inline, key) for key in chunk.adopted]
         for event in chunk.changes.events:
             self.ever.add(chunk.inline, event)
             if event.key not in chunk.missing:

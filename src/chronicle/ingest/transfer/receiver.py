@@ -19,7 +19,7 @@ from chronicle.ingest.transfer import messages
 from chronicle.ingest.transfer.copies import Copy, Placement, place
 from chronicle.ingest.transfer.files import Files
 from chronicle.ingest.transfer.messages import Ask, RefusedError, only
-from chronicle.ingest.transfer.rows import store_leading, store_missing
+from chronicle.ingest.transfer.rows import store_adopted, store_leading, store_missing
 from chronicle.model.events import timestamp
 from chronicle.model.machines import machine_name
 from chronicle.model.naming import given_name
@@ -169,6 +169,7 @@ class Receiver:
         """`ahead` is the stored session, if the copy does not take its place."""
         archive, summary = self._archive, self._summary
         pk = ahead.pk if ahead else store_leading(archive, found, offer.version, copy, summary)
+        store_adopted(archive, pk, copy)
         gained = self._keeps(found) and files.store(writer, pk, found)
         if not ahead:
             is_kept_whole = self._keeps(found) and offer.is_kept_whole and not files.failures

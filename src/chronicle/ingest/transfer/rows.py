@@ -65,6 +65,12 @@ def store_missing(archive: Archive, pk: int, found: FoundSession, copy: Copy) ->
     return added
 
 
+def store_adopted(archive: Archive, pk: int, copy: Copy) -> None:
+    """What the other archive would never send to a team, this one must not send either."""
+    sessions = _by_inline_id(archive, pk)
+    forks.add_adopted(archive, [(sessions[inline], key) for inline, key in copy.adopted if inline in sessions])
+
+
 def _changes_of(copy: Copy, inline: str | None, keys: set[str]) -> tuple[Changes, list[str]]:
     """Returns these events with all that hangs on them, and the keys of all of the copy's events in order."""
     chosen, order, hashes = Changes(), [], set[str]()
