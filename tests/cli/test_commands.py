@@ -5,8 +5,9 @@ import subprocess
 import sys
 
 import pytest
+from rich.console import Console
 
-from chronicle.cli import main
+from chronicle.cli import main, terminal
 from chronicle.config import save_setting
 from tests.archives import import_all
 from tests.builders.claude_code import ClaudeLog
@@ -142,6 +143,17 @@ def test_a_piped_list_is_not_padded_and_names_a_plan_by_its_heading(home, run):
     run("import", "--all")
     titles = {line.rpartition("  ")[2] for line in run("sessions")[1].splitlines()}
     assert titles == {"Title", "Charge tax", "Why does this fail? # It is a comment x = 1"}
+
+
+@pytest.mark.parametrize(("width", "has_project"), [(80, False), (120, True)])
+def test_a_narrow_terminal_drops_columns_so_that_ids_and_titles_stay_whole(home, run, monkeypatch, width, has_project):
+    ClaudeLog(home, "abc-one", "/code/a-project-with-quite-a-long-name").prompt("Raise the tax in all reports")
+    run("import", "--all")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setattr(terminal, "console", lambda: Console(width=width, color_system=None))
+    row = run("sessions")[1].splitlines()[1]
+    assert re.fullmatch("abc-one .* Raise the tax in all reports *", row)
+    assert ("a-project" in row) == has_project
 
 
 def test_help_loads_none_of_the_heavy_packages():

@@ -55,6 +55,11 @@ def print_teammates(teammates: "Teammates") -> None:
     ]
     if rows:
         say("\nFrom the team:", "dim")
-        print_table(["ID", "Member", "Source", "Project", "Active", "Link", "Title"], rows, flexible="Title")
+        print_table(
+            ["ID", "Member", "Source", "Project", "Active", "Link", "Title"],
+            rows,
+            flexible="Title",
+            optional=["Source", "Project", "Active"],
+        )
     if teammates.note:
         remark(teammates.note)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 WIDTH_OF_A_PIPE = 10_000
+READABLE_WIDTH = 30
+COLUMN_GAP = 2
 
 
 def printable(text: str) -> str:
@@ -79,26 +81,43 @@ class Percent:
         return f"{self._tenths / 10:.1f}%"
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, flexible: str = "") -> None:
-    """Prints a table with numbers aligned right. In a narrow terminal, only the `flexible` column shrinks."""
+def print_table(
+    headers: Sequence[str], rows: Iterable[Sequence[object]], *, flexible: str = "", optional: Sequence[str] = ()
+) -> None:
+    """Prints a table with numbers aligned right. In a narrow terminal, only the `flexible` column shrinks.
+
+    While that would be too narrow to read, the `optional` columns are left out, in their order.
+    """
     from rich.table import Table
 
     rows = list(rows)
+    columns = {header: [_cell(row[place]) for row in rows] for place, header in enumerate(headers)}
+    for header in optional:
+        if _least_width(columns, flexible) > console().width:
+            columns.pop(header, None)
     table = Table(box=None, pad_edge=False, header_style="bold", expand=bool(flexible) and sys.stdout.isatty())
-    for column, header in enumerate(headers):
-        numeric = any(isinstance(row[column], int | Percent) for row in rows)
+    for header in columns:
+        numeric = any(isinstance(row[headers.index(header)], int | Percent) for row in rows)
         ratio = 1 if header == flexible else None
         table.add_column(header, justify="right" if numeric else "left", no_wrap=True, ratio=ratio)
-    for row in rows:
-        table.add_row(
-            *(styled(f"{cell:,}" if isinstance(cell, int) else " ".join(str(cell or "").split())) for cell in row)
-        )
+    for cells in zip(*columns.values(), strict=True):
+        table.add_row(*cells)
     if sys.stdout.isatty():
         console().print(table)
         return
     with console().capture() as padded:
         console().print(table)
     print("\n".join(line.rstrip() for line in padded.get().splitlines()), flush=True)
+
+
+def _cell(value: object) -> "Text":
+    return styled(f"{value:,}" if isinstance(value, int) else " ".join(str(value or "").split()))
+
+
+def _least_width(columns: dict[str, list["Text"]], flexible: str) -> int:
+    widths = {header: max([len(header), *(cell.cell_len for cell in cells)]) for header, cells in columns.items()}
+    widths[flexible] = min(widths[flexible], READABLE_WIDTH)
+    return sum(widths.values()) + COLUMN_GAP * (len(widths) - 1)
 
 
 def local_time(ts: str | None) -> str:

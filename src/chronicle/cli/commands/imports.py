@@ -50,7 +50,12 @@ def scan(
                 name, written = one_line(project.name, 24), local_time(each.modified_at)
                 imported = "yes" if each.imported else "left out" if each.left_out else "no"
                 rows.append((each.id, project.source, name, written, each.message_estimate, imported, each.label))
-        print_table(["ID", "Source", "Project", "Written", "~Messages", "Imported", "Title"], rows, flexible="Title")
+        print_table(
+            ["ID", "Source", "Project", "Written", "~Messages", "Imported", "Title"],
+            rows,
+            flexible="Title",
+            optional=["~Messages", "Source", "Project"],
+        )
     else:
         totals = [
             (p.source, p.session_count, sum(s.imported for s in p.sessions), p.message_estimate, p.key)

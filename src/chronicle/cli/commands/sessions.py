@@ -86,7 +86,7 @@ def sessions(
             "Link" if any(wanted) else "Messages",
             "Title",
         ]
-        print_table(columns, rows, flexible="Title")
+        print_table(columns, rows, flexible="Title", optional=["Messages", "Source", "Machine", "Project"])
         if page.next:
             say("There are more. Raise --limit, or filter.", "dim")
     elif teammates and teammates.sessions:

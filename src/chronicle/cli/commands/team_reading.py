@@ -74,7 +74,12 @@ def sessions(
     if as_json:
         print_json(page)
     elif rows:
-        print_table(["ID", "Member", "Source", "Project", "Active", "Messages", "Title"], rows, flexible="Title")
+        print_table(
+            ["ID", "Member", "Source", "Project", "Active", "Messages", "Title"],
+            rows,
+            flexible="Title",
+            optional=["Messages", "Source", "Project"],
+        )
         if page.next:
             say(MORE, "dim")
     else:
