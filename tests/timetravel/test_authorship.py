@@ -7,6 +7,7 @@ import pytest
 
 from chronicle.config import data_dir
 from chronicle.errors import NotFoundError
+from chronicle.git import GitTimeoutError, Repository
 from chronicle.ingest.removal import remove_sessions
 from chronicle.store import authorship_cache
 from chronicle.store.sessions import pk_of
@@ -14,6 +15,7 @@ from chronicle.timetravel.authorship import counts
 from chronicle.timetravel.authorship.agent_trace import agent_trace, model_id
 from chronicle.timetravel.authorship.report import authorship
 from chronicle.timetravel.blame.checkout import Checkout
+from chronicle.timetravel.blame.files import blame_today
 from chronicle.timetravel.blame.project import ProjectBlame
 from tests.archives import import_all
 from tests.processes import chronicle, chronicle_json
@@ -240,3 +242,21 @@ def test_without_a_repository_only_edited_files_belong_to_the_project(home, arch
     assert (checkout.tree().paths, found.has_repository, found.agents.share) == (["tax.py"], False, 1)
     with pytest.raises(NotFoundError):
         checkout.file("cart.py")
+
+
+def test_a_blame_that_git_did_not_finish_is_not_taken_for_uncommitted_lines(story, shop, archive, report, monkeypatch):
+    run = Repository.run
+
+    def stalling(self, *arguments, **options):
+        if arguments[0] == "blame":
+            raise GitTimeoutError("Git did not answer.")
+        return run(self, *arguments, **options)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Repository, "run", stalling)
+        for answer in (report, lambda: blame_today(archive, shop.folder / "cart.py")):
+            with pytest.raises(GitTimeoutError):
+                answer()
+    after = report()
+    authorship_cache.clear(archive)
+    assert after == report()

@@ -33,6 +33,22 @@ class ProjectFile(msgspec.Struct):
     too_large: bool = False
 
 
+def locate(archive: Archive, target: Path) -> tuple[int, Path, str]:
+    """Finds the project of a file or folder, the project's folder or worktree that holds it, and its path there."""
+    target = target.resolve()
+    folder = target if target.is_dir() else target.parent
+    project = project_holding(archive, folder)
+    root = projects.project(archive, project).path if project else None
+    inside = paths.relative(location_at(paths.normalize(str(folder))).folder, root) if root else None
+    if project is None or inside is None:
+        raise NotFoundError(
+            f"No session in the archive worked in {folder}. "
+            "Run `chronicle import --all`, or associate the project if it has moved."
+        )
+    top = folder.parents[inside.count("/")] if inside else folder
+    return project, top, "" if target == top else target.relative_to(top).as_posix()
+
+
 class Checkout:
     """The project's own folder, or one of its linked worktrees."""
 
@@ -52,18 +68,8 @@ class Checkout:
         """Finds the checkout of a file or folder, and its path there. The path of the checkout itself is empty."""
         if not os.path.exists(target):
             raise NotFoundError(f"There is no file or folder {target}.")
-        target = target.resolve()
-        folder = target if target.is_dir() else target.parent
-        project = project_holding(archive, folder)
-        root = projects.project(archive, project).path if project else None
-        inside = paths.relative(location_at(paths.normalize(str(folder))).folder, root) if root else None
-        if project is None or inside is None:
-            raise NotFoundError(
-                f"No session in the archive worked in {folder}. "
-                "Run `chronicle import --all`, or associate the project if it has moved."
-            )
-        top = folder.parents[inside.count("/")] if inside else folder
-        return cls(archive, project, top), "" if target == top else target.relative_to(top).as_posix()
+        project, top, path = locate(archive, target)
+        return cls(archive, project, top), path
 
     @cached_property
     def sizes(self) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from chronicle.git import GitError, Repository
+from chronicle.git import GitError, GitTimeoutError, Repository
 from chronicle.timetravel.blame.matching import lines_of, pair
 
 RECENT_COMMITS = 2000
@@ -35,6 +35,8 @@ class CommitHistory:
         options = ("--porcelain", "--root", "--no-textconv", "--no-ignore-revs-file", *self._limit)
         try:
             listing = self.repository.run("blame", *options, self.tip, "--", self.prefix + path)
+        except GitTimeoutError:  # Going on would call the lines uncommitted, and authorship would cache that.
+            raise
         except GitError:  # The commit has no such file, or a partial clone lacks its versions.
             return [None] * len(lines)
         commits, committed = _parsed(listing.decode(errors="replace"), self._shallow)
@@ -48,6 +50,8 @@ class CommitHistory:
         try:
             commits = self.repository.commits([self.tip], f"--min-age={second}", "--max-count=1")
             found = commits and self.repository.run("cat-file", "blob", f"{commits[0].id}:{self.prefix}{path}")
+        except GitTimeoutError:
+            raise
         except GitError:
             return None
         return found.decode(errors="replace") if isinstance(found, bytes) else None

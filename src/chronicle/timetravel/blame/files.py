@@ -4,18 +4,17 @@ from pathlib import Path
 
 import msgspec
 
-from chronicle import paths
 from chronicle.errors import InvalidError, NotFoundError
-from chronicle.ingest.projects import location_at, project_holding
 from chronicle.links.commits import CommitLink
 from chronicle.model.links import CommitBasis
 from chronicle.model.time import from_epoch
-from chronicle.store import events, projects
+from chronicle.store import events
 from chronicle.store.archive import Archive
 from chronicle.store.session_info import session_info
 from chronicle.timetravel.answers.files import file_at
 from chronicle.timetravel.answers.steps import steps_of
 from chronicle.timetravel.blame.changes import Action
+from chronicle.timetravel.blame.checkout import locate
 from chronicle.timetravel.blame.matching import lines_of
 from chronicle.timetravel.blame.origins import Origin, Origins
 from chronicle.timetravel.blame.project import FileBlame, ProjectBlame
@@ -80,9 +79,9 @@ def blame_today(archive: Archive, file: Path, first: int = 1, last: int | None =
     count, whole_file = len(lines_of(text)), first == 1 and last is None
     if first > count and not whole_file:
         raise InvalidError(f"{file} has no line {first}. Its last is {count}.")
-    project_id, path = _locate(archive, file)
+    project_id, folder, path = locate(archive, file)
     # In a linked worktree, the file's commits are those of that worktree's HEAD.
-    project = ProjectBlame(archive, project_id, repository_at(str(file.resolve().parents[path.count("/")])))
+    project = ProjectBlame(archive, project_id, repository_at(str(folder)))
     return _described(archive, project, project.file(path, text), slice(first - 1, last))
 
 
@@ -129,20 +128,6 @@ def _read(file: Path) -> str:
     if b"\0" in data:
         raise InvalidError(f"{file} is a binary file, and has no lines.")
     return data.decode(errors="replace")
-
-
-def _locate(archive: Archive, file: Path) -> tuple[int, str]:
-    """Finds the file's project and its path there. For a linked worktree, that is the path in the main folder."""
-    file = file.resolve()
-    project = project_holding(archive, file.parent)
-    root = projects.project(archive, project).path if project else None
-    in_project = paths.join(location_at(paths.normalize(str(file.parent))).folder, file.name)
-    if not (project and root and (path := paths.relative(in_project, root))):
-        raise NotFoundError(
-            f"No session in the archive worked in the folder of {file}. "
-            "Run `chronicle import --all`, or associate the project if it has moved."
-        )
-    return project, path
 
 
 def _described(archive: Archive, project: ProjectBlame, found: FileBlame, wanted: slice = slice(None)) -> Blame:
