@@ -160,6 +160,10 @@ def env_text(variable: str) -> str | None:
 
 
 def env_path(variable: str) -> Path | None:
+    """The absolute path in an environment variable, if it is set. The service is given each one that is asked for.
+
+    It is always None while another machine's home folder is read.
+    """
     return None if _ignores_variables.get() else _own_env_path(variable)
 
 

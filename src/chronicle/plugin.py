@@ -15,7 +15,7 @@ from chronicle.sources.kit.content_keys import ContentKeys
 from chronicle.sources.kit.database_parts import DatabasePart
 from chronicle.sources.kit.decoding import CamelRecord, Count, ExitCode, Record, decode, decode_or_none, json_text
 from chronicle.sources.kit.documents import DocumentReader, document_or_none, read_document
-from chronicle.sources.kit.edits import CallEdits, inserted_lines, unnumbered
+from chronicle.sources.kit.edits import CallEdits, unnumbered
 from chronicle.sources.kit.entries import Entry, Thread
 from chronicle.sources.kit.files import read_side_file
 from chronicle.sources.kit.jsonl import LineReader
@@ -29,7 +29,7 @@ from chronicle.sources.kit.reader import Reader, note_folder
 from chronicle.sources.kit.scanning import Peek, peek
 from chronicle.sources.kit.snapshot import database_log, snapshot
 from chronicle.sources.kit.tables import column_names, table_names
-from chronicle.sources.kit.text import enclosed, short_hash, version_of
+from chronicle.sources.kit.text import enclosed, short_hash
 from chronicle.sources.kit.tokens import token_count, tokens_from_total
 from chronicle.sources.kit.tools import FinishedCall, OpenCalls, Outcome, ToolTable, result_event
 from chronicle.sources.kit.walking import files_under, tool_files, walk_tool_folder
@@ -41,9 +41,8 @@ __all__ = [
     "OpenCalls", "Original", "Outcome", "Patch", "Peek", "Problem", "PutBack", "Range", "Ranges", "Reader", "Record",
     "Replace", "Reporter", "Seen", "Source", "Thread", "Tokens", "ToolCall", "ToolFolder", "ToolImport", "ToolTable",
     "Touched", "Whole", "column_names", "database_log", "decode", "decode_or_none", "document_or_none", "enclosed",
-    "env_path", "envelope_patches", "files_under", "fingerprint", "images_of", "inserted_lines", "json_text", "kept_as",
-    "may_hold_keys", "mentions", "note_folder", "noted_projects", "peek", "possible_projects", "project_note",
-    "read_document", "read_side_file", "remember", "result_event", "short_hash", "sides", "snapshot", "table_names",
-    "text_of", "timestamp", "token_count", "tokens_from_total", "tool_files", "unified_hunks", "unnumbered",
-    "version_of", "walk_tool_folder",
+    "env_path", "envelope_patches", "files_under", "fingerprint", "images_of", "json_text", "kept_as", "may_hold_keys",
+    "mentions", "note_folder", "noted_projects", "peek", "possible_projects", "project_note", "read_document",
+    "read_side_file", "remember", "result_event", "short_hash", "sides", "snapshot", "table_names", "text_of",
+    "timestamp", "token_count", "tokens_from_total", "tool_files", "unified_hunks", "unnumbered", "walk_tool_folder",
 ]  # fmt: skip

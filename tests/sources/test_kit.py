@@ -2,6 +2,8 @@
 
 import json
 import re
+from inspect import isclass, isfunction
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -22,6 +24,13 @@ class Note(plugin.CamelRecord):
     note_id: str
     text: str = ""
     tags: list[str] = msgspec.field(default_factory=list)
+
+
+def test_every_public_name_is_in_the_manual_and_has_a_docstring():
+    manual = (Path(__file__).parents[2] / "docs" / "adding-a-source.md").read_text(encoding="utf-8")
+    assert [name for name in plugin.__all__ if not re.search(rf"`{name}\b", manual)] == []
+    defined = [each for name in plugin.__all__ if isclass(each := getattr(plugin, name)) or isfunction(each)]
+    assert [each.__name__ for each in defined if not each.__doc__] == []
 
 
 @pytest.mark.parametrize(

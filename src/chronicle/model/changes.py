@@ -90,11 +90,15 @@ class Position(msgspec.Struct, array_like=True):
 
 
 class Checkpoint(msgspec.Struct):
+    """How far a session's logs were read, with the reader's state. A source gets back the last one that it sent."""
+
     positions: list[Position] = []
     state: bytes = b""
 
 
 class Batch(msgspec.Struct):
+    """What `Source.read` yields. Its changes are stored together with its checkpoint, or not at all."""
+
     changes: Changes
     inline: dict[str, Changes] = {}
     """These are the changes of subagents that have no log of their own, by id."""

@@ -20,6 +20,8 @@ class Content(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Hunk(msgspec.Struct, omit_defaults=True):
+    """Neighbouring changed lines of a diff, with the unchanged lines around them."""
+
     lines: list[str]
     """Each starts with " ", "-" or "+", and ends as it does in the file: with LF, CRLF or, at its end, nothing."""
     start: int | None = None
@@ -44,6 +46,8 @@ class Whole(msgspec.Struct, tag="whole"):
 
 
 class Replace(msgspec.Struct, tag="replace", omit_defaults=True):
+    """The text `old` became `new`, at one place or at `every` place."""
+
     old: str
     new: str
     every: bool = False
@@ -54,6 +58,8 @@ class Replace(msgspec.Struct, tag="replace", omit_defaults=True):
 
 
 class Patch(msgspec.Struct, tag="patch", omit_defaults=True):
+    """A diff was applied to the file."""
+
     hunks: list[Hunk]
     style: Literal["unified", "envelope", "shown", "block"] = "unified"
     """`unified` is exact. `envelope` is `*** Begin Patch`, matched loosely. `shown` lost indentation and CRs.
@@ -64,11 +70,15 @@ class Patch(msgspec.Struct, tag="patch", omit_defaults=True):
 
 
 class Ranges(msgspec.Struct, tag="ranges"):
+    """Spans of the file were replaced by their position, as an editor does."""
+
     batches: list[list[Range]]
     """The batches apply one after another. All ranges of a batch refer to the text before that batch."""
 
 
 class Move(msgspec.Struct, tag="move"):
+    """The file was renamed. `to` is spelled like the edit's `path`."""
+
     to: str
 
 

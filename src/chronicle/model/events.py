@@ -48,6 +48,8 @@ class Event(msgspec.Struct, gc=False):
 
 
 class Tokens(msgspec.Struct, gc=False):
+    """The tokens of a model call. Each token counts in only one field."""
+
     input: int = 0
     """It leaves out cached tokens."""
     output: int = 0

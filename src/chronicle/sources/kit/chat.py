@@ -30,6 +30,8 @@ class Function(Record):
 
 
 class ToolCall(Record):
+    """One of a message's `tool_calls`. `event` makes its `tool_use` event."""
+
     id: str | None = None
     function: Function = msgspec.field(default_factory=Function)
 
@@ -39,6 +41,7 @@ class ToolCall(Record):
 
 
 def text_of(content: MessageContent) -> str:
+    """The message's text, with a line break between its parts."""
     return "\n".join(part.text for part in content if part.text) if isinstance(content, list) else content or ""
 
 

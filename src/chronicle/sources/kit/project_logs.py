@@ -42,6 +42,7 @@ def kept_document(name: str, log: str, session_id: str, document: object) -> Ori
 
 
 def project_note(log: str, session_id: str, project: str | None) -> Original:
+    """Keeps the folder of a session's project, for `noted_projects` to read back."""
     return kept_document(NOTE, log, session_id, {session_id: project})
 
 

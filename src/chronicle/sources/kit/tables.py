@@ -4,6 +4,7 @@ import apsw
 
 
 def table_names(connection: apsw.Connection) -> set[str]:
+    """The database's tables, without its views."""
     return {name for (name,) in connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")}
 
 

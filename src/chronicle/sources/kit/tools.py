@@ -83,11 +83,14 @@ class Outcome(NamedTuple):
 
 
 def result_event(key: str, call_id: str | None, outcome: Outcome, ts: str | None = None) -> Event:
+    """The `tool_result` event. `call_id` is the `tool_use_id` of its call."""
     text, is_error, exit_code = outcome.text or None, outcome.is_error, outcome.exit_code
     return Event(key, "tool_result", text, ts, tool_use_id=call_id, is_error=is_error, exit_code=exit_code)
 
 
 class FinishedCall(NamedTuple, Generic[Details]):
+    """A call with its result, as `OpenCalls` pairs them."""
+
     call: Event
     result: Event
     details: Details
