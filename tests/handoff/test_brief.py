@@ -128,6 +128,7 @@ def test_a_fork_lists_the_files_of_the_history_that_it_inherited(log, hand_off):
         ("mv old new", ["new/cart.py (moved from old/cart.py)"]),
         ("rm -r old", ["old/cart.py (deleted)"]),
         ("pytest > /tmp/out.txt; sed -n 1,5p tax.py; cat a > $OUT", ["old/cart.py (new)"]),
+        ("rm -f .git/index.lock", ["old/cart.py (new)"]),
         ("test -f tax.py || touch tax.py", ["old/cart.py (new)"]),
     ],
 )

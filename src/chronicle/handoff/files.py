@@ -9,6 +9,7 @@ from chronicle.model.edits import Delete, Move, Seen
 from chronicle.store.archive import Archive
 from chronicle.store.session_info import session_info
 from chronicle.store.subagents import descendants
+from chronicle.timetravel.evidence.folders import is_plain
 from chronicle.timetravel.evidence.related_sessions import activity_of
 from chronicle.timetravel.evidence.timeline import SessionActivity, ShellRun, TimedEdit, Timeline
 from chronicle.timetravel.when import by_when
@@ -92,6 +93,7 @@ class _Files:
         return (self._folder and paths.relative(paths.join(self._folder, path), self._folder)) or path
 
     def _typed(self, run: ShellRun, path: str) -> str | None:
-        """Returns None if it is not known where the command ran, or for a path outside the folder, as in `/tmp`."""
+        """Returns None if it is not known where the command ran, or for a path outside the folder or in `.git`."""
         whole = paths.join(run.folder, path)
-        return paths.relative(whole, self._folder) if self._folder and paths.is_absolute(whole) else None
+        inside = paths.relative(whole, self._folder) if self._folder and paths.is_absolute(whole) else None
+        return inside if inside and is_plain(inside) else None
