@@ -32,7 +32,7 @@ class Writer(ABC):
         self.id = str(uuid.uuid5(uuid.NAMESPACE_OID, script.title))
         self.tokens = Tokens()
         self._ids = 0
-        self.clear_context()
+        self._cached, self._fresh = 0, SYSTEM_PROMPT_TOKENS
 
     @abstractmethod
     def begin(self) -> None:
