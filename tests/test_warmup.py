@@ -1,5 +1,6 @@
 """After an import, the caches are filled that the first Usage page, export and recall would wait for."""
 
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -123,6 +124,45 @@ def test_the_service_starts_a_process_only_after_a_large_import(monkeypatch):
     assert started.call_count == 0
     warm_up_after(Summary(imported=100))
     assert started.call_count == 1
+
+
+def test_a_process_that_finds_no_data_folder_makes_none(tmp_path):
+    warmup.in_process(tmp_path / "deleted").wait()
+    assert not (tmp_path / "deleted").exists()
+
+
+DELETE_WHILE_PRICING = """
+import runpy, shutil, sys
+from chronicle.usage import report
+report.usage = lambda archive: shutil.rmtree(sys.argv[1])
+runpy.run_module("chronicle.warmup", run_name="__main__")
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows can't delete a file that is open.")
+def test_a_data_folder_that_is_deleted_meanwhile_stays_deleted(archive, monkeypatch):
+    monkeypatch.delenv("KF_RULE_CACHE_DIR")
+    subprocess.run([sys.executable, "-c", DELETE_WHILE_PRICING, archive.path.parent], check=False)
+    assert not archive.path.parent.exists()
+
+
+def test_rules_that_another_process_is_compiling_are_left_to_it(loads, tmp_path):
+    with FileLock(tmp_path / "rules" / "compile.lock"):
+        kingfisher.compile_ahead()
+    assert not loads
+    kingfisher.compile_ahead()
+    assert loads
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows can't delete a file that is open.")
+def test_no_word_of_an_archive_that_was_deleted_meanwhile_is_indexed(home, archive, monkeypatch):
+    write_log(home)
+    import_all(archive)
+    monkeypatch.setattr(warmup, "FEW_SESSIONS", 0)
+    monkeypatch.setattr(kingfisher, "compile_ahead", archive.path.unlink)
+    warmup.in_thread(archive, threading.Event())
+    settle()
+    assert not archive.path.with_name("recall-cache.db").exists()
 
 
 def test_a_process_that_compiles_the_rules_keeps_others_waiting(monkeypatch, tmp_path):

@@ -56,10 +56,15 @@ def _fill(archive: Archive, stop: threading.Event) -> None:
             usage(archive)
         if not stop.is_set():
             kingfisher.compile_ahead()
-        turn_cache.fill(archive, stop)
+        if archive.path.exists():  # A deleted archive can still be read, and its words must not come back.
+            turn_cache.fill(archive, stop)
 
 
 if __name__ == "__main__":
     if sys.platform != "win32":
         os.nice(NICENESS)
-    _fill(Archive(Path(sys.argv[1])), threading.Event())
+    # Paths start from the working folder. Once the user deletes that, they fail, and so can't create it again.
+    os.chdir(sys.argv[1])
+    os.environ["CHRONICLE_DATA_DIR"] = os.curdir
+    with suppress(FileNotFoundError):
+        _fill(Archive(), threading.Event())

@@ -17,6 +17,7 @@ from chronicle.config import data_dir, env_path
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
+LOCK_NAME = "compile.lock"
 LONGEST_WAIT_SECONDS = 20
 """After this long, a process stops waiting for another to compile the rules, since that one may be suspended."""
 
@@ -50,7 +51,7 @@ def _one_process_at_a_time() -> Iterator[None]:
     with ExitStack() as held:
         with suppress(OSError):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            held.enter_context(FileLock(folder / "compile.lock", timeout=LONGEST_WAIT_SECONDS, mode=0o600))
+            held.enter_context(FileLock(folder / LOCK_NAME, timeout=LONGEST_WAIT_SECONDS, mode=0o600))
         yield
 
 
@@ -64,10 +65,22 @@ def is_compiled() -> bool:
 
 
 def compile_ahead() -> None:
-    """Compiles the rules if no process has yet. Otherwise it does not load them, as they take much memory."""
+    """Compiles the rules if no process has begun to. Otherwise it does not load them, as they take much memory."""
     with _compiling:
-        if not is_compiled():
+        if not (is_compiled() or _is_being_compiled()):
             _scanner()
+
+
+def _is_being_compiled() -> bool:
+    from filelock import FileLock, Timeout  # It is slow to import, and rarely needed.
+
+    if (path := _cache_folder().with_name(LOCK_NAME)).exists():
+        try:
+            with FileLock(path, timeout=0, mode=0o600):
+                return False
+        except OSError as error:
+            return isinstance(error, Timeout)
+    return False
 
 
 def find(data: bytes) -> Iterator[tuple[int, int, str]]:

@@ -60,7 +60,7 @@ def _wait_until_closed(data_folder: Path, patience: float) -> None:
             raise ConflictError(
                 "Another program has the archive open: the app's server, `sync --watch`, `tail`, or a coding tool "
                 f"that runs `chronicle mcp`. Stop it, and run this again. The service stops by itself, once its "
-                f"running sync has ended. {UNCHANGED}"
+                f"running sync has ended, and so does the background work that follows an import. {UNCHANGED}"
             )
         time.sleep(0.2)
 

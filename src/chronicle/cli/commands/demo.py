@@ -52,6 +52,6 @@ def demo(
         try:
             server.run_until_stopped(lambda: sample.write_live_actions(archive, server.stopping))
         finally:
-            if warming_up:  # If it went on, it would create the scratch home again.
+            if warming_up:  # If it went on, it would write into the scratch home while that is being removed.
                 warming_up.kill()
                 warming_up.wait()
