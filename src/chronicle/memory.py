@@ -28,6 +28,10 @@ def share_one_heap() -> None:
 
 def release_memory() -> None:
     gc.collect()  # A sync leaves reference cycles that hold its sessions, and an idle process never collects.
+    trim_heap()
+
+
+def trim_heap() -> None:
     _call_glibc("malloc_trim", 0)  # glibc keeps what was freed until it is asked.
 
 
