@@ -130,6 +130,26 @@ def test_a_prompt_that_branches_off_undoes_the_turns_since(home, detour):
     assert len(read(log).calls) == 4
 
 
+@pytest.mark.parametrize(
+    ("metadata", "expected"),
+    [
+        ({"trigger": "manual"}, ["Two", "Two done"]),
+        ({"trigger": "manual", "messagesSummarized": 2}, []),  # "Summarize from here" keeps the turns, in short.
+        ({"trigger": "auto"}, []),
+    ],
+)
+def test_a_compaction_that_branches_off_shows_the_rewind_before_it(home, metadata, expected):
+    log = ClaudeLog(home)
+    fork_point = turn(log, "One")
+    turn(log, "Two")
+    boundary = {"subtype": "compact_boundary", "parentUuid": None, "compactMetadata": metadata}
+    log.record("system", **boundary, logicalParentUuid=fork_point)
+    log.prompt("So far", isCompactSummary=True)
+    turn(log, "Three")
+    log.record("system", **boundary, logicalParentUuid=log.last)
+    assert undone(log) == expected
+
+
 def test_the_first_prompt_can_be_undone_too(home):
     log = ClaudeLog(home)
     log.snapshot(log.prompt("One"), {})

@@ -50,14 +50,14 @@ class Branches(Struct):
     def pass_over(self, record: Line) -> None:
         remember(self.silent, record.uuid, self.silent.get(record.parent_uuid or "", record.parent_uuid))
 
-    def rewind(self, record: Line, afresh: bool) -> str | None:
-        """The key of the first prompt that this one undoes, if it branches off where that one did.
+    def rewind(self, parent: str | None, afresh: bool) -> str | None:
+        """The key of the first prompt that a child of `parent` undoes, if it branches off where that one did.
 
         A new root is more often a cleared context or a broken chain. It counts only where nothing leads up to it,
         and the caller knows of no other reason to start `afresh`.
         """
-        origin = self.silent.get(record.parent_uuid or "", record.parent_uuid)
-        if origin is None and (afresh or record.parent_uuid):
+        origin = self.silent.get(parent or "", parent)
+        if origin is None and (afresh or parent):
             return None
         for index in reversed(range(len(self.turns))):
             if origin in (turn := self.turns[index]).anchors:

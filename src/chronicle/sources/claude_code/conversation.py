@@ -178,12 +178,17 @@ class Conversation:
         memory, branches = self.memory, self.memory.branches
         if branches.knows(record.uuid):
             return
-        typed = record.type == "user" and not memory.is_agent
-        afresh = not memory.can_rewind or memory.compacted or text.startswith(PLAN_ACCEPTED)
-        if typed and memory.last_key and (first := branches.rewind(record, afresh)):
+        if record.type == "user":
+            afresh = not memory.can_rewind or memory.compacted or text.startswith(PLAN_ACCEPTED)
+            self.branch_off(record.parent_uuid, afresh)
+        branches.begin_turn(record)
+
+    def branch_off(self, parent: str | None, afresh: bool) -> None:
+        """The conversation goes on from `parent`, which undoes any turns that followed it."""
+        memory = self.memory
+        if not memory.is_agent and memory.last_key and (first := memory.branches.rewind(parent, afresh)):
             self.changes.rewinds.append((first, memory.last_key))
             memory.backups.sent = {}  # Files may have been restored, and only the next snapshot shows it.
-        branches.begin_turn(record)
 
     def add_backup_edits(self) -> None:
         memory = self.memory

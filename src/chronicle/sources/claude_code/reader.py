@@ -155,7 +155,11 @@ class TranscriptReader(LineReader[State]):
 
     def _system(self, conversation: Conversation, record: Line, line: bytes) -> bool:
         if record.subtype == "compact_boundary":
-            return True  # It has no parent, yet it undoes nothing.
+            boundary = decode_or_none(records.CompactBoundary, line)
+            is_repeated = (record.timestamp or "") < conversation.memory.branches.latest
+            if boundary and boundary.may_follow_rewind and not is_repeated:
+                conversation.branch_off(boundary.logical_parent_uuid, afresh=True)
+            return True
         if record.subtype == "local_command":
             is_command = isinstance(record.content, str) and record.content.startswith("<command-")
             return is_command and conversation.user_message(record, [])

@@ -176,6 +176,22 @@ class Line(CamelRecord):
     backup: Backup | None = None
 
 
+class CompactMetadata(CamelRecord):
+    trigger: str | None = None
+    messages_summarized: int | None = None
+    """It is set if only a part of the conversation was summarized."""
+
+
+class CompactBoundary(CamelRecord):
+    logical_parent_uuid: str
+    compact_metadata: CompactMetadata
+
+    @property
+    def may_follow_rewind(self) -> bool:
+        """Other compactions may branch off too, but there the summary stands for the turns that they pass over."""
+        return self.compact_metadata.trigger == "manual" and self.compact_metadata.messages_summarized is None
+
+
 class GoalStatus(Record):
     """How the condition of a `/goal` stands. A sentinel marks that it was set or cleared, and is no check."""
 
