@@ -12,6 +12,7 @@ from chronicle.ingest.removal import remove_sessions
 from chronicle.ingest.run import Run
 from chronicle.ingest.sync import sync_all
 from chronicle.ingest.transfer.merge import merge
+from chronicle.sources.claude_code import ClaudeCode
 from chronicle.sources.registry import all_sources
 from chronicle.store import integrity, kept, projects, sessions
 from chronicle.store.archive import Archive
@@ -100,6 +101,25 @@ def test_what_a_fork_took_from_a_removed_session_stays_marked_as_copied(home, ar
 
     copied = copied_keys(archive, pk_of(archive, "fork"))
     assert [each.text for each in messages(archive, "fork") if each.key not in copied] == ["Own"]
+
+
+@pytest.mark.parametrize(
+    "text", ['Why?\n<pasted_content id="a">\ntax = 2\n</pasted_content id="a">', "Operation stopped by hook: busy"]
+)
+def test_a_copy_that_an_older_reader_stored_is_no_fork_and_undoes_no_correction(text, home, archive, on, monkeypatch):
+    (log := ClaudeLog(home, "one")).prompt("Go.")
+    log.prompt(text)
+    import_all(archive)
+    before = contents(archive)
+    with on("box") as (box, other), monkeypatch.context() as older:
+        shutil.copytree(home / ".claude", box / ".claude")
+        older.setattr(ClaudeCode, "version", 1)
+        older.setattr("chronicle.sources.claude_code.prompts._unwrapped", lambda text: text)
+        older.setattr("chronicle.sources.claude_code.prompts._TOOLS_OWN_WORDS", ())
+        import_all(other)
+        assert prompts(other, "one") == ["Go.", text]
+    merge(archive, other.path.parent, "box")
+    assert contents(archive) == before
 
 
 def test_all_that_only_the_other_archive_has_comes_along_while_it_is_in_use(archive, on):

@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from chronicle.model.events import Tokens
-from chronicle.sources.claude_code import ClaudeCode
+from chronicle.sources.claude_code import ClaudeCode, prompts
 from tests.builders.claude_code import MODEL, ClaudeLog, text
 from tests.sources.reading import listings, read_all
 
@@ -55,6 +55,18 @@ def test_what_a_person_sent_is_a_prompt(log, content, fields, typed):
 def test_pasted_text_stays_in_its_place_without_its_marks(log):
     log.prompt("\n".join(["Why does", pasted("  total = 1\n  tax = 2"), "print", pasted("3", id="77aa")]))
     assert shown(log) == [("user", "Why does\n  total = 1\n  tax = 2\nprint\n3")]
+
+
+@pytest.mark.parametrize("fields", [{}, {"origin": {"kind": "peer"}}])
+def test_marks_that_come_off_leave_the_fingerprint_as_earlier_releases_stored_it(log, monkeypatch, fields):
+    """A fork must still match its original, whose log may be gone and so is never read again."""
+    log.prompt("Go.")
+    log.prompt(f"Why?\n{pasted('total = 1')}", **fields)
+    bare = read_all(SOURCE)[log.id].events[-1]
+    monkeypatch.setattr(prompts, "_unwrapped", lambda text: text)
+    wrapped = read_all(SOURCE)[log.id].events[-1]
+    assert bare.text != wrapped.text
+    assert bare.fingerprint == wrapped.fingerprint
 
 
 def test_a_forked_agent_s_task_is_its_directive_without_the_tool_s_rules(log):

@@ -77,8 +77,10 @@ class Conversation:
     def _note_last(self, key: str) -> None:
         self.memory.last_key, self.memory.last_prompt = key, None
 
-    def notice(self, record: Line, kind: NoticeKind, text: str, key: str | None = None) -> None:
-        mark = fingerprint(record.timestamp or record.uuid, kind, text)
+    def notice(
+        self, record: Line, kind: NoticeKind, text: str, key: str | None = None, wrapped: str | None = None
+    ) -> None:
+        mark = fingerprint(record.timestamp or record.uuid, kind, wrapped or text)
         self.add(Event(key or record.uuid, "notice", text, record.timestamp, kind, uuid=record.uuid, fingerprint=mark))
 
     def assistant(self, record: Line, message: Message, blocks: list[Block]) -> None:
@@ -142,19 +144,19 @@ class Conversation:
             elif blocks and (blocks[0].text or "").startswith("<ide_"):
                 self.memory.injected_at = record.timestamp
         elif said.role == "prompt":
-            self._prompt(record, said.text, images)
+            self._prompt(record, said.text, images, said.wrapped)
         elif said.role == "setting":
             self.notice(record, "info", said.text)
             return False
         elif said.role in ("interruption", "info"):
-            self.notice(record, said.role, said.text)
+            self.notice(record, said.role, said.text, wrapped=said.wrapped)
         else:
             self._typed_command(record, said)
         if document := any(block.type == "document" for block in blocks):
             self.notice(record, "info", "A document was attached.", f"{record.uuid}.document")
         return bool(said or images or document)
 
-    def _prompt(self, record: Line, text: str | None, images: tuple[str, ...]) -> None:
+    def _prompt(self, record: Line, text: str | None, images: tuple[str, ...], wrapped: str | None = None) -> None:
         memory, uuid, ts = self.memory, record.uuid, record.timestamp
         last_prompt = memory.last_prompt
         if last_prompt and last_prompt.continues_in(record, text):
@@ -169,7 +171,7 @@ class Conversation:
             memory.compacted or event.images or ts in memory.branches.multi_block or ts == memory.injected_at
         )
         by_uuid = not ts or (opening and memory.branches.turns[0].key == uuid)
-        event.fingerprint = fingerprint(uuid if by_uuid else ts, event.text)
+        event.fingerprint = fingerprint(uuid if by_uuid else ts, wrapped or event.text)
         self.add(event)
         memory.last_prompt = LastPrompt(uuid, event)
         self.add_backup_edits()
@@ -204,7 +206,7 @@ class Conversation:
             event = TOOLS.call_event(uuid, "Shell", {"command": said.text}, ts=ts)
         else:
             event = result_event(uuid, self.memory.last_key, Outcome(said.text), ts)
-        event.uuid, event.fingerprint = uuid, fingerprint(ts or uuid, *said)
+        event.uuid, event.fingerprint = uuid, fingerprint(ts or uuid, said.role, said.text)
         self.add(event)
 
     def _images(self, blocks: list[Block]) -> tuple[str, ...]:

@@ -38,6 +38,8 @@ _SETTINGS = frozenset({
 class UserText(NamedTuple):
     role: Role
     text: str
+    wrapped: str | None = None
+    """The text before its wrappers came off. Fingerprints are made of it, so that they match those stored earlier."""
 
 
 def is_warm_up(record: Line) -> bool:
@@ -69,7 +71,7 @@ def user_text_of(record: Line) -> UserText | None:
     if not said or said.role != "prompt":
         return said
     # The wrappers come off last, so that what was pasted is never taken for the tool's own words.
-    return UserText("prompt" if origin == "human" else "info", _unwrapped(said.text))
+    return UserText("prompt" if origin == "human" else "info", _unwrapped(said.text), said.text)
 
 
 def _content_and_sender(record: Line) -> tuple[list[Block], str, bool]:

@@ -21,6 +21,7 @@ LONGEST_WRAPPER = 1000
 """A tool puts at most this many characters around a command's output."""
 
 _WORD = re.compile(r"\w+")
+_TAG_LINE = re.compile(r"^</?\w[^<>\n]*>$", re.MULTILINE)
 _MARK = re.compile(r"…|\.\.\.|[\[<(]|truncat|omit", re.IGNORECASE)
 
 
@@ -93,7 +94,7 @@ def _is_loss(was: str, now: str, old: Event | Message, new: Event, cause: Cause)
         if is_output:
             return is_cut(was, now) or old.is_error == new.is_error
         return is_cut(was, now) and not _ends_in_other_words(was, now)
-    if old.kind != new.kind:
+    if old.kind != new.kind or (not is_output and _TAG_LINE.sub("", was).split() == now.split()):
         return False
     # A reader that takes a wrapper off an output adds no words, but a tool's note that the output is elsewhere does.
     if is_output and not _holds(was, now):
