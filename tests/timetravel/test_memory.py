@@ -5,6 +5,7 @@ import weakref
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chronicle.live import FIRST_LIVE_SEQ
 from chronicle.timetravel import project_history as histories
 from chronicle.timetravel.cache import SizedCache
 from chronicle.timetravel.evidence import contents
@@ -80,7 +81,7 @@ def test_histories_that_a_sync_has_outdated_are_not_kept(project, tmp_path):
 
 
 def test_the_files_that_a_history_has_rebuilt_count_against_the_cache(project, monkeypatch):
-    monkeypatch.setattr(histories, "CACHED_BYTES", len(LONG) * 2)
+    monkeypatch.setattr(histories, "CACHED_BYTES", len(LONG) * 3)
     monkeypatch.setattr(histories, "_cache", SizedCache(histories.CACHED_BYTES))
     logs = [project.claude(name) for name in ("first", "second", "third")]
     logs[0].edit("a.txt", "rate_7 =", "tax =", before=LONG)
@@ -91,3 +92,16 @@ def test_the_files_that_a_history_has_rebuilt_count_against_the_cache(project, m
         assert "rate_3999" in project.file(log, "a.txt").content
 
     assert [bool(history()) for history in built] == [False, True, True]
+
+
+def test_a_sessions_stored_and_live_histories_stay_together_at_any_size(project, monkeypatch):
+    monkeypatch.setattr(histories, "CACHED_BYTES", 1)
+    monkeypatch.setattr(histories, "_cache", SizedCache(1))
+    pk = project.pk(log := project.claude())
+    log.reply("Still running.")
+
+    stored, live = project_history(project.archive, pk), project_history(project.archive, pk, FIRST_LIVE_SEQ)
+
+    assert stored is not live
+    assert project_history(project.archive, pk) is stored
+    assert project_history(project.archive, pk, FIRST_LIVE_SEQ) is live

@@ -30,7 +30,7 @@ from chronicle.timetravel.when import Side, When, by_when
 START = -1
 """The `seq` before a session's first message."""
 CACHED_BYTES, REBUILT_BYTES = 16 << 20, 48 << 20
-"""These bound all cached histories together, and the rebuilt files of one. The last one used stays at any size."""
+"""These bound all cached histories together, and the rebuilt files of one. The last session's stay at any size."""
 EVENT_BYTES, EDIT_BYTES, PATH_BYTES = 600, 3000, 400
 """About this much memory goes to each event, edit and tracked file of a history."""
 
@@ -169,7 +169,10 @@ class ProjectHistory:
         return sorted(tracked.difference(self.changing_paths))
 
 
-_cache: SizedCache[tuple[Path, int, bool], ProjectHistory] = SizedCache(CACHED_BYTES)
+Histories = dict[bool, ProjectHistory]
+"""One session's histories, by whether they have its live events. One answer may need both, so they stay together."""
+
+_cache: SizedCache[tuple[Path, int], Histories] = SizedCache(CACHED_BYTES)
 _lock = threading.Lock()
 
 
@@ -181,27 +184,30 @@ def project_history(archive: Archive, pk: int, *seqs: int | None) -> ProjectHist
     focus = session_info(archive, pk)
     is_live = any(seq is not None and seq >= max(live.FIRST_LIVE_SEQ, focus.size) for seq in seqs)
     unsynced = live.unsynced(archive, pk) if is_live else None
-    key = archive.path, pk, is_live
+    key = archive.path, pk
     with _lock:
-        history = _cache.get(key)
-        if not history or not history.is_current(archive, focus, unsynced):
-            del history  # It must not stay in memory while the next one is built.
-            _cache.drop(key)
-            _make_room(archive)
-            history = ProjectHistory(archive, focus, unsynced)
-        _cache.put(key, history, _counted_size(history))
-    return history
+        histories = _cache.get(key) or {}
+        if is_live not in histories or not histories[is_live].is_current(archive, focus, unsynced):
+            histories.pop(is_live, None)
+            _make_room(archive, key)
+            histories[is_live] = ProjectHistory(archive, focus, unsynced)
+        _cache.put(key, histories, _counted_size(histories))
+        return histories[is_live]
 
 
-def _make_room(archive: Archive) -> None:
-    """Drops the histories that a sync has outdated, and counts the files that the others have rebuilt meanwhile."""
-    for key, history in _cache.items():
-        if key[0] == archive.path and history.is_outdated(archive):
-            _cache.drop(key)
+def _make_room(archive: Archive, wanted: tuple[Path, int]) -> None:
+    """Leaves only the latest histories that are current and fit in half of the cache, before another is built."""
+    room = CACHED_BYTES // 2
+    for key, histories in reversed(_cache.items()):
+        if key[0] == archive.path:
+            for is_live in [is_live for is_live, each in histories.items() if each.is_outdated(archive)]:
+                del histories[is_live]
+        if histories and key != wanted and (size := _counted_size(histories)) <= room:
+            room -= size
         else:
-            _cache.put(key, history, _counted_size(history))
+            _cache.drop(key)
 
 
-def _counted_size(history: ProjectHistory) -> int:
-    """Its files are rebuilt only later, so it is counted as at least a quarter of the cache."""
-    return max(history.size, CACHED_BYTES // 4)
+def _counted_size(histories: Histories) -> int:
+    """Files are rebuilt only later, so a session counts as at least a quarter of the cache."""
+    return max(sum(each.size for each in histories.values()), CACHED_BYTES // 4)
