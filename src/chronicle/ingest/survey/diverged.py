@@ -20,6 +20,7 @@ from chronicle.store.archive import Archive
 from chronicle.store.checkpoints import ImportState
 from chronicle.store.compared_copies import Comparison, Verdict
 from chronicle.store.identities import Identity
+from chronicle.store.merge.content import without_tag_lines
 
 MAIN = ""
 
@@ -174,7 +175,11 @@ def step_of(event: Event | Message) -> int | None:
     """A reply or a call may be a draft in one copy, so only a prompt is known by its text as well as its key."""
     if event.kind not in ("user", "assistant", "tool_use"):
         return None
-    return fingerprint(event.key, event.text if event.kind == "user" else None)
+    return prompt_step(event) if event.kind == "user" else fingerprint(event.key, None)
+
+
+def prompt_step(event: Event | Message) -> int:
+    return fingerprint(event.key, event.text and without_tag_lines(event.text))
 
 
 def fork_id(name: str, logged_id: str) -> str:

@@ -9,7 +9,7 @@ machine that is still pulled.
 from dataclasses import dataclass, field
 
 from chronicle.ingest.machines.succession import succeeds
-from chronicle.ingest.survey.diverged import Fingerprints, fork_id, fork_name, step_of
+from chronicle.ingest.survey.diverged import Fingerprints, fork_id, fork_name, prompt_step, step_of
 from chronicle.ingest.survey.logs import cause_of, unreadable
 from chronicle.ingest.survey.sessions import FoundSession
 from chronicle.model.events import Event
@@ -30,6 +30,8 @@ class Content:
     """What a copy holds, in a form that can be compared."""
 
     steps: Fingerprints = field(default_factory=dict)
+    notices: set[int] = field(default_factory=set)
+    """These are the steps that its notices would be, since a reader of another version may take one for a prompt."""
     sizes: dict[Key, int] = field(default_factory=dict)
     """It has the length of each event and the tokens of each model call, which grow while a reply is written."""
 
@@ -37,9 +39,11 @@ class Content:
         self.sizes[inline, "event", event.key] = len(event.text or "") + len(event.tool_input or "")
         if inline is None and (step := step_of(event)) is not None:
             self.steps[step] = None
+        elif inline is None and event.kind == "notice":
+            self.notices.add(prompt_step(event))
 
     def has_steps_beyond(self, other: "Content") -> bool:
-        return not self.steps.keys() <= other.steps.keys()
+        return not self.steps.keys() - other.steps.keys() <= other.notices
 
     def has_details_beyond(self, other: "Content") -> bool:
         return any(size > other.sizes.get(key, -1) for key, size in self.sizes.items())

@@ -21,7 +21,7 @@ LONGEST_WRAPPER = 1000
 """A tool puts at most this many characters around a command's output."""
 
 _WORD = re.compile(r"\w+")
-_TAG_LINE = re.compile(r"^</?\w[^<>\n]*>$", re.MULTILINE)
+_TAG_LINE = re.compile(r"^</?\w[^<>\n]*>$\n?", re.MULTILINE)
 _MARK = re.compile(r"…|\.\.\.|[\[<(]|truncat|omit", re.IGNORECASE)
 
 
@@ -85,6 +85,11 @@ def is_cut(whole: str, part: str) -> bool:
     return len(part) < len(whole) and whole.startswith(part[: len(part) - mark])
 
 
+def without_tag_lines(text: str) -> str:
+    """A tool marks a paste with such lines, which one reader may leave in a prompt and the next take off."""
+    return _TAG_LINE.sub("", text).strip("\n")
+
+
 def _is_loss(was: str, now: str, old: Event | Message, new: Event, cause: Cause) -> bool:
     """Whether `now` is what is left of `was`, or a stand-in for it."""
     if len(now) >= len(was):
@@ -94,7 +99,7 @@ def _is_loss(was: str, now: str, old: Event | Message, new: Event, cause: Cause)
         if is_output:
             return is_cut(was, now) or old.is_error == new.is_error
         return is_cut(was, now) and not _ends_in_other_words(was, now)
-    if old.kind != new.kind or (not is_output and _TAG_LINE.sub("", was).split() == now.split()):
+    if old.kind != new.kind or (not is_output and without_tag_lines(was) == without_tag_lines(now)):
         return False
     # A reader that takes a wrapper off an output adds no words, but a tool's note that the output is elsewhere does.
     if is_output and not _holds(was, now):
