@@ -117,7 +117,7 @@ def test_a_copy_that_an_older_reader_stored_is_no_fork_and_undoes_no_correction(
         older.setattr("chronicle.sources.claude_code.prompts._unwrapped", lambda text: text)
         older.setattr("chronicle.sources.claude_code.prompts._TOOLS_OWN_WORDS", ())
         import_all(other)
-        assert prompts(other, "one") == ["Go.", text]
+        assert [(each.kind, each.text) for each in messages(other, "one")] == [("user", "Go."), ("user", text)]
     merge(archive, other.path.parent, "box")
     assert contents(archive) == before
 
