@@ -113,7 +113,8 @@ def test_every_command(project, id, tmp_path):
 
     assert not asyncio.run(blame_over_mcp()).is_error
     serving = {"", "serve", "desktop", "demo", "service"}
-    assert set(commands()) == {*brief, "import", "originals", "sessions", "tail", "mcp", "meaning", "team", *serving}
+    names = {command.partition(" ")[0] for command in commands()}
+    assert names == {*brief, "import", "originals", "sessions", "tail", "mcp", "meaning", "team", *serving}
 
 
 def test_every_route(project, id, start_server):
