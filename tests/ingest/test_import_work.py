@@ -11,14 +11,18 @@ from filelock import FileLock
 from chronicle.config import data_dir, save_setting
 from chronicle.ingest.pipeline import batches, pool, worker
 from chronicle.model.changes import Changes
-from chronicle.sources.base import Log
+from chronicle.sources.base import Listing, Log
 from chronicle.sources.codex import tools
 from chronicle.sources.kit import jsonl
 from chronicle.sources.registry import all_sources, source_named
 from chronicle.store import search_index, search_terms
 from chronicle.store.checkpoints import checkpoint_of
+from chronicle.store.encoding import encode_changes
+from chronicle.store.identities import Identity, get_or_create_session
 from chronicle.store.links import writing
+from chronicle.store.merge import Merge
 from chronicle.store.search import SearchFilter, search
+from chronicle.store.writer import SessionWriter
 from tests.archives import import_all, texts
 from tests.builders.claude_code import ClaudeLog
 from tests.builders.codex import Rollout, data_url
@@ -198,6 +202,20 @@ def test_a_large_image_is_decoded_without_a_copy_of_its_text():
 
     assert peak < 1.5 * len(image)
     assert changes.blobs[digest] == image
+
+
+def test_sqlite_lets_go_of_a_large_image_once_it_is_stored(archive):
+    (changes := Changes()).keep(image := random.Random(1).randbytes(4 << 20))
+    log = Listing("one", Log("one.jsonl"))
+    archive.connection.release_memory()
+    before = apsw.memory_used()
+
+    with archive.writing():
+        pk = get_or_create_session(archive, Identity("claude-code", "", log.id))
+        SessionWriter(archive, search_index.IndexWriter(archive), pk, "2026", Merge(log)).apply(encode_changes(changes))
+
+    archive.connection.release_memory()
+    assert apsw.memory_used() - before < len(image) / 2
 
 
 def test_a_long_text_gives_the_same_terms_slice_by_slice(monkeypatch):

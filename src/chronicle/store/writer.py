@@ -43,6 +43,7 @@ _UPDATE_EVENT = f"UPDATE events SET ({_EVENT_COLUMNS}, missing, week) = ({'?, ' 
 # The last parameter says that the log may have lost the record with the call's final counts.
 _UPSERT_CALL = _upsert("calls", CallRow.__struct_fields__) + " AND NOT (excluded.output < output AND ?)"
 _UPSERT_EDIT = _upsert("edits", EditRow.__struct_fields__)
+_INSERT_BLOB = "INSERT OR IGNORE INTO blobs VALUES (?, ?)"
 _WITH_KEYS = "session = ?1 AND key IN (SELECT value FROM json_each(?2))"
 _FACT_COLUMNS = {
     "parent_id": "logged_parent_id",
@@ -96,7 +97,8 @@ class SessionWriter:
         self._write_edits(changes.edits)
         write_links(archive.connection, pk, changes, written)
         archive.execute_many("REPLACE INTO spawns VALUES (?, ?, ?)", [(pk, *each) for each in changes.spawns.items()])
-        archive.execute_many("INSERT OR IGNORE INTO blobs VALUES (?, ?)", changes.blobs.items())
+        # A cached statement would hold on to its last blob, which may be a huge image.
+        archive.connection.executemany(_INSERT_BLOB, changes.blobs.items(), can_cache=False)
         archive.execute_many("INSERT OR IGNORE INTO blob_uses VALUES (?, ?)", [(pk, hash) for hash in changes.blobs])
         if self.rereading:
             self._resent["calls"].update(call.key for call in changes.calls)
