@@ -20,6 +20,7 @@ def demo(
 ) -> None:
     """Try Chronicle on a sample, apart from your archive and logs."""
     import os
+    import signal
     import subprocess
     import sys
     import threading
@@ -34,6 +35,9 @@ def demo(
         server = Server(archive, port=port, auth=attached)
         sample = SampleProject(home)
         sample.import_into(archive)
+        # From here on a signal raises nothing, since an exception could leave the warm-up's process running.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, server.handle_exit)
         say(f"The demo is at {server.url}")
         if attached:
 
