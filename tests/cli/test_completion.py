@@ -3,7 +3,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from chronicle.cli import app
+from chronicle.cli import build_app
 from chronicle.config import save_setting
 from chronicle.ingest.sync import sync_all
 from tests.builders import pi
@@ -11,7 +11,9 @@ from tests.builders import pi
 
 def offered(line, shell="fish"):
     asked = {"_CHRONICLE_COMPLETE": f"complete_{shell}", "_TYPER_COMPLETE_FISH_ACTION": "get-args"}
-    result = CliRunner().invoke(app, env=asked | {"_TYPER_COMPLETE_ARGS": f"chronicle {line}"}, prog_name="chronicle")
+    result = CliRunner().invoke(
+        build_app(), env=asked | {"_TYPER_COMPLETE_ARGS": f"chronicle {line}"}, prog_name="chronicle"
+    )
     assert (result.exit_code, result.stderr) == (0, "")
     return result.stdout.strip()
 

@@ -18,7 +18,7 @@ import typer
 import zstandard
 
 from chronicle import plugin
-from chronicle.cli import app
+from chronicle.cli import build_app
 from chronicle.mcp.server import create_server
 from chronicle.server.openapi import document
 from chronicle.store import kept, sessions
@@ -39,7 +39,7 @@ def commands():
         for word, subcommand in getattr(command, "commands", {}).items():
             yield from below(f"{name} {word}".strip(), subcommand)
 
-    return dict(below("", typer.main.get_command(app)))
+    return dict(below("", typer.main.get_command(build_app())))
 
 
 def mcp_tools():

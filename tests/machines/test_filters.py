@@ -5,7 +5,7 @@ import json
 import pytest
 from typer.testing import CliRunner
 
-from chronicle.cli import app
+from chronicle.cli import build_app
 from chronicle.errors import NotFoundError
 from chronicle.ingest.sync import sync_all
 from chronicle.mcp.server import Tools
@@ -14,7 +14,7 @@ from tests.machines.homes import copy_home, mounted, pulled
 
 
 def run(*arguments):
-    return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+    return CliRunner().invoke(build_app(), arguments, catch_exceptions=False).stdout
 
 
 def worked(home, id):
@@ -95,7 +95,7 @@ def test_a_machine_that_is_off_is_only_out_of_date(box, api):
     assert "does not seem to be mounted" in api.post("/api/machines/box/pull").json()["failure"]
     (status,) = api.get("/api/machines").json()["items"]
     assert (status["session_count"], status["pulled_at"] < status["failed_at"]) == (1, True)
-    result = CliRunner().invoke(app, ["doctor"])
+    result = CliRunner().invoke(build_app(), ["doctor"])
     assert result.exit_code == 0
     assert "1 session, last pulled" in result.stdout
     assert "Out of date." in result.stdout

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 from typer.testing import CliRunner
 
-from chronicle.cli import app
+from chronicle.cli import build_app
 from chronicle.config import save_setting
 from chronicle.errors import ConflictError
 from chronicle.ingest.log_deletion import delete_source_log
@@ -93,7 +93,7 @@ def test_no_command_opens_one(touched, archive, tmp_path):
         *(["show", ID], ["cat", ID, "cart.py"], ["diff", ID], ["links", ID], ["handoff", ID]),
         *(["restore", ID, "--to", str(tmp_path / "restored")], ["digest", "--since", "2026-01-01"]),
     ):
-        result = CliRunner().invoke(app, command)
+        result = CliRunner().invoke(build_app(), command)
         assert (result.exit_code, touched) == (0, []), (command, result.output, result.exception)
     assert {each.source for each in all_sessions(archive).values()} == {"claude-code"}
 

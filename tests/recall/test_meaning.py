@@ -13,7 +13,7 @@ import pytest
 from typer.testing import CliRunner
 
 from chronicle import config
-from chronicle.cli import app
+from chronicle.cli import build_app
 from chronicle.errors import ConflictError, InvalidError
 from chronicle.ingest.removal import remove_sessions
 from chronicle.recall.meaning import background, switch
@@ -114,7 +114,7 @@ def test_only_new_text_is_embedded(archive, logs, run_build, embedded, found):
     status = meaning_status(archive)
     assert (status.state, status.done, status.total) == ("waiting", 1, 3)
     assert found("night colours")[0] == "theme"
-    assert "behind by 2 sessions" in CliRunner().invoke(app, ["recall", "night"]).stderr
+    assert "behind by 2 sessions" in CliRunner().invoke(build_app(), ["recall", "night"]).stderr
     run_build()
     assert sorted(embedded) == ["Bake sourdough bread with rye flour", "Walrus census"]
     assert (found("cooking")[0], found("counting sea mammals")[0]) == ("theme", "speed")
@@ -224,7 +224,7 @@ def test_a_model_that_does_not_work_is_refused_or_reported(archive, logs, folder
 
 @pytest.mark.parametrize("name", ["../nowhere", "a/../../b", "model", "no/such/folder"])
 def test_a_name_that_is_no_model_s_is_refused(name):
-    refusal = CliRunner().invoke(app, ["meaning", "enable", "--model", name])
+    refusal = CliRunner().invoke(build_app(), ["meaning", "enable", "--model", name])
     assert "neither a folder's full path" in str(refusal.exception)
 
 
@@ -236,7 +236,7 @@ def test_without_the_extra_words_still_work_and_asking_says_how_to_get_it(run_bu
     refusal = api.post("/api/meaning")
     assert (refusal.status_code, refusal.json()["code"]) == (409, "meaning_not_installed")
     for command in ("enable", "build"):
-        assert ".[meaning]" in str(CliRunner().invoke(app, ["meaning", command]).exception)
+        assert ".[meaning]" in str(CliRunner().invoke(build_app(), ["meaning", command]).exception)
 
 
 def test_while_it_is_off_none_of_its_libraries_is_loaded(logs):
@@ -252,7 +252,7 @@ def test_a_name_in_the_settings_downloads_nothing(archive, logs, api, found, mon
     config.save_setting(switch.SETTING, "owner/model")
     assert found("password") == ["login"]
     assert api.get("/api/meaning").json()["state"] == "off"
-    assert "is not downloaded" in str(CliRunner().invoke(app, ["meaning", "build"]).exception)
+    assert "is not downloaded" in str(CliRunner().invoke(build_app(), ["meaning", "build"]).exception)
 
 
 def test_a_download_that_fails_says_why_and_changes_no_setting(archive, api, monkeypatch):
@@ -271,7 +271,7 @@ def test_a_folder_needs_no_network_and_leaves_nothing_in_the_home(home, logs, fo
     assert "3 of 3" in chronicle("meaning", "enable", "--model", folder.name, cwd=folder.parent).stdout
     assert attempts.read_text() == ""
     assert sorted(os.listdir(home)) == [".chronicle", ".claude"]
-    assert json.loads(CliRunner().invoke(app, ["recall", QUESTION, "--json"]).stdout)["items"][0]["seq"] == 2
+    assert json.loads(CliRunner().invoke(build_app(), ["recall", QUESTION, "--json"]).stdout)["items"][0]["seq"] == 2
 
 
 def test_the_background_follows_the_archive(archive, model, found, monkeypatch):

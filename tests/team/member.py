@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 from typer.testing import CliRunner
 
-from chronicle.cli import app
+from chronicle.cli import build_app
 from chronicle.ingest.sync import sync_all
 from chronicle.store.archive import Archive
 from chronicle.team.connection import VARIABLE
@@ -38,7 +38,7 @@ class Member:
         """Imports the logs, and runs a `team` command."""
         with self.archive() as archive:
             sync_all(archive)
-        return CliRunner().invoke(app, ["team", *map(str, arguments)], **options)
+        return CliRunner().invoke(build_app(), ["team", *map(str, arguments)], **options)
 
     def run(self, *arguments, **options):
         result = self.attempt(*arguments, catch_exceptions=False, **options)

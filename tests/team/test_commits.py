@@ -6,7 +6,7 @@ import socket
 import pytest
 from typer.testing import CliRunner
 
-from chronicle.cli import app
+from chronicle.cli import build_app
 from chronicle.ingest.sync import sync_all
 from chronicle.team.connection import VARIABLE
 from chronicle.team.reading import commits
@@ -15,7 +15,7 @@ from tests.postgres import PASSWORD
 
 
 def run(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    result = CliRunner().invoke(build_app(), list(map(str, arguments)), catch_exceptions=False)
     assert result.exit_code == 0
     return result
 

@@ -14,7 +14,7 @@ from uuid import uuid4
 
 from typer.testing import CliRunner
 
-from chronicle.cli import app
+from chronicle.cli import build_app
 from chronicle.config import save_setting
 from chronicle.ingest.removal import remove_sessions
 from chronicle.store.sessions import pk_of
@@ -183,7 +183,7 @@ def test_an_archive_that_has_lost_a_session_leaves_it_there_until_the_project_is
 def test_a_restored_backup_does_not_send_a_removed_session_again_unasked(team, alpha, tmp_path):
     alpha.session("removed")
     alpha.share()
-    chronicle = partial(CliRunner().invoke, app, catch_exceptions=False)
+    chronicle = partial(CliRunner().invoke, build_app(), catch_exceptions=False)
     chronicle(["backup", backup := str(tmp_path / "backups" / "old.db")])
     with alpha.archive() as archive:
         remove_sessions(archive, [pk_of(archive, "removed")])

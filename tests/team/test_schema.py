@@ -7,7 +7,7 @@ import psycopg
 import pytest
 from typer.testing import CliRunner
 
-from chronicle.cli import app
+from chronicle.cli import build_app
 from chronicle.config import load_settings, settings_path
 from chronicle.errors import ChronicleError
 from chronicle.service.installation import service_variables
@@ -19,7 +19,7 @@ from tests.team.member import dump, pushed
 
 
 def team_command(url, *arguments):
-    result = CliRunner().invoke(app, ["team", *arguments], env={VARIABLE: url})
+    result = CliRunner().invoke(build_app(), ["team", *arguments], env={VARIABLE: url})
     return str(result.exception) if isinstance(result.exception, ChronicleError) else result.output
 
 
@@ -127,7 +127,7 @@ def test_a_saved_password_is_in_no_output_answer_or_service_definition(team, alp
     alpha.session("hers")
     shown = [alpha.run("join", input=f"{alpha.url}\r\n"), alpha.run("share", "shop"), alpha.run("push", "--yes")]
     shown += [alpha.run("status"), alpha.run("status", "--json"), str(service_variables()), repr(load_settings())]
-    shown += [CliRunner().invoke(app, ["doctor", *flags]).output for flags in ([], ["--json"])]
+    shown += [CliRunner().invoke(build_app(), ["doctor", *flags]).output for flags in ([], ["--json"])]
     shown += [api.get(route).raise_for_status().text for route in ("/api/settings", "/api/service")]
     shown += [path.read_text() for path in (home / ".chronicle").glob("team*.json")]
     assert not [text for text in shown if PASSWORD in text]

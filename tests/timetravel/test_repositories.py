@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from chronicle import git
-from chronicle.cli import app
+from chronicle.cli import build_app
 from chronicle.ingest.projects import associate
 from chronicle.timetravel.answers.commits import commits_of
 from chronicle.timetravel.answers.diffs import patch_between
@@ -318,7 +318,7 @@ def test_restore_fails_without_the_files_of_a_refused_repository(project, tmp_pa
     project.commit({"a.txt": TEXT})
     project.pk(log := project.claude())
     monkeypatch.setitem(git._VARIABLES, "GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
-    done = CliRunner().invoke(app, ["restore", log.id, "--to", str(tmp_path / "refused"), *options])
+    done = CliRunner().invoke(build_app(), ["restore", log.id, "--to", str(tmp_path / "refused"), *options])
     assert done.exit_code == 1
     assert "lacks the files that only Git has" in str(done.exception)
     assert "refused" in done.stdout

@@ -1,6 +1,5 @@
 """The command line. Commands import heavy packages only when they run, so that `--help` is quick."""
 
-import copy
 import gc
 import importlib
 import io
@@ -17,17 +16,7 @@ from chronicle.errors import ChronicleError, ConflictError, InvalidError, NotFou
 
 EXIT_CODES: dict[type[Exception], int] = {InvalidError: 2, NotFoundError: 3, ConflictError: 4}
 
-app = typer.Typer(
-    help="A local time machine for AI coding sessions. With no command, it serves the app and opens it.",
-    cls=PanelOrderedGroup,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
 
-
-@app.callback(invoke_without_command=True)
 def start(
     context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
 ) -> None:
@@ -42,15 +31,26 @@ def start(
         serve()
 
 
-def _app_for(name: str) -> typer.Typer:
-    """Typer builds every command before it runs one, which is slow. So it gets only the module that has this one."""
-    for group in app.registered_groups:
-        offered = group.typer_instance.registered_commands if group.typer_instance else []
-        if any(name == (each.name or getattr(each.callback, "__name__", None)) for each in offered):
-            narrowed = copy.copy(app)
-            narrowed.registered_groups = [group]
-            return narrowed
-    return app
+def build_app(command: str = "") -> typer.Typer:
+    """The whole command line. Loading it all is slow, so given a command's name, this has only that one's module."""
+    whole = typer.Typer(
+        help="A local time machine for AI coding sessions. With no command, it serves the app and opens it.",
+        cls=PanelOrderedGroup,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    whole.callback(invoke_without_command=True)(start)
+    groups = []
+    for module in pkgutil.iter_modules(commands.__path__):
+        groups.append(group := importlib.import_module(f"{commands.__name__}.{module.name}").app)
+        if any(
+            command == (each.name or getattr(each.callback, "__name__", None)) for each in group.registered_commands
+        ):
+            groups = [group]
+            break
+    for group in groups:
+        whole.add_typer(group)
+    return whole
 
 
 def main() -> None:
@@ -61,7 +61,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
     try:
-        _app_for(sys.argv[1] if sys.argv[1:] else "")(prog_name="chronicle")
+        build_app(sys.argv[1] if sys.argv[1:] else "")(prog_name="chronicle")
     except UnicodeEncodeError as error:  # SQLite refuses an argument that the locale could not decode.
         warn(f"{error.object[:200]!r} is not valid text.")
         sys.exit(EXIT_CODES[InvalidError])
