@@ -62,13 +62,13 @@ def work_of(archive, sync):
 def test_a_sync_of_one_session_takes_no_more_work_in_a_longer_history(home, archive):
     (log := ClaudeLog(home, cwd="/code/0")).prompt("First")
     work = []
-    for count in (3, 0, 60):  # The first round also prepares the statements.
+    for count in (3, 0, 60, 0):  # A round that adds sessions also prepares statements, which takes steps too.
         add_history(home, count)
         sync_and_settle(home, archive)
         log.prompt("More")
         work.append(work_of(archive, lambda: sync_session(archive, pk_of(archive, log.id))))
-    _, (*short, short_steps), (*long, long_steps) = work
-    assert texts(archive, log.id) == ["First", "More", "More", "More"]
+    _, (*short, short_steps), _, (*long, long_steps) = work
+    assert texts(archive, log.id) == ["First", *["More"] * 4]
     assert short == long
     assert long[0] == 1
     assert long_steps < short_steps + 60
@@ -85,6 +85,12 @@ def test_a_sync_with_nothing_new_reads_a_few_hundred_bytes_for_a_session(home, a
     before = bytes_read()
     add_history(home, 300)
     assert (bytes_read() - before) / 300 < 1000
+
+
+def test_a_scan_stores_no_more_of_a_label_than_is_shown(home, archive):
+    ClaudeLog(home).prompt("Stored\n" * 100)
+    (found,) = survey(archive, sources_named(None)).sessions.values()
+    assert found.listing.label == "Stored " * 16 + "Stored…"
 
 
 def test_the_known_folders_take_no_more_work_when_more_sessions_share_them(home, archive):

@@ -114,4 +114,4 @@ def timestamp(moment: str | float | datetime | None) -> str | None:
         moment = moment.astimezone(UTC) if moment.tzinfo else moment
     except (ValueError, OverflowError, OSError):
         return None
-    return moment.replace(tzinfo=None).isoformat(timespec="milliseconds") + "Z"
+    return moment.isoformat("T", "milliseconds").removesuffix("+00:00") + "Z"

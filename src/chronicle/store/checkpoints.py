@@ -1,7 +1,7 @@
 """Remembers how far each session's log has been read, and how that read ended."""
 
-from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -36,15 +36,25 @@ def import_states(
     archive: Archive, sources: Collection[str], ids: Collection[str] | None = None
 ) -> dict[Identity, ImportState]:
     """Returns the states of all sessions of these sources, or of those with these native ids."""
-    sql = f"""SELECT source, scope, native_id, {", ".join(ImportState._fields)}
-        FROM sessions {"INDEXED BY session_states" if ids is None else ""}
+    rows = _select_states(archive, f"source, scope, native_id, {', '.join(ImportState._fields)}", sources, ids)
+    return {Identity._make(row[:3]): ImportState._make(row[3:]) for row in rows}
+
+
+def logs_read(archive: Archive, source: str, machine: str, ids: Collection[str] | None) -> dict[tuple[str, str], str]:
+    """Returns the log that each of a machine's sessions was read from, by its scope and native id."""
+    rows = _select_states(archive, "scope, native_id, file_path, machine", [source], ids)
+    return {(scope, id): path for scope, id, path, read_on in rows if read_on == machine}
+
+
+def _select_states(
+    archive: Archive, columns: str, sources: Collection[str], ids: Collection[str] | None
+) -> Iterator[Any]:
+    sql = f"""SELECT {columns} FROM sessions {"INDEXED BY session_states" if ids is None else ""}
         CROSS JOIN checkpoints INDEXED BY checkpoint_states ON session = pk
         WHERE source IN (SELECT value FROM json_each(?))"""
     if ids is None:
-        rows = archive.execute(sql, (sources,))
-    else:
-        rows = archive.execute(f"{sql} AND native_id IN (SELECT value FROM json_each(?))", (sources, ids))
-    return {Identity._make(row[:3]): ImportState._make(row[3:]) for row in rows}
+        return archive.execute(sql, (sources,))
+    return archive.execute(f"{sql} AND native_id IN (SELECT value FROM json_each(?))", (sources, ids))
 
 
 def revision_of(archive: Archive, pk: int | None) -> int:

@@ -20,7 +20,7 @@ HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
 LONGEST_NAME = 80  # Anything longer is encoded data, not a name.
 SLICE_LENGTH = 1 << 20
 
-_CJK_RUN = re.compile(f"[{CJK}]+")
+_CJK_RUN = f"[{CJK}]+"  # It is slow to compile, so that waits for its first use.
 EMOJI = re.compile("[\U0001f000-\U0001faff]")
 _NO_CJK_LEAD = bytes(set(range(256)) - {*range(0xE3, 0xEE), 0xEF, 0xF0})
 _HUMP = re.compile(HUMP.encode())
@@ -75,7 +75,7 @@ def with_name_parts(data: bytes) -> bytes:
 
 
 def split_cjk(text: str) -> str:
-    return _CJK_RUN.sub(lambda run: f" {' '.join(run[0])} ", text)
+    return re.sub(_CJK_RUN, lambda run: f" {' '.join(run[0])} ", text)
 
 
 def _camel_case_names(data: bytes) -> dict[bytes, int]:

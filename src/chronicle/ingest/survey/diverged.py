@@ -17,9 +17,8 @@ from chronicle.sources.kit.jsonl import is_start_of
 from chronicle.sources.kit.scanning import peek
 from chronicle.store import checkpoints, compared_copies
 from chronicle.store.archive import Archive
-from chronicle.store.checkpoints import ImportState
 from chronicle.store.compared_copies import Comparison, Verdict
-from chronicle.store.identities import Identity
+from chronicle.store.identities import Identity, find_session
 from chronicle.store.merge.content import without_tag_lines
 
 MAIN = ""
@@ -42,14 +41,13 @@ class CopyComparer:
         """`logs` has all that the catalog knows, by path. With `ids`, only those sessions can be compared."""
         self._archive, self._source, self._logs = archive, source, logs
         self._known = compared_copies.comparisons(archive, source.key)
-        states = checkpoints.import_states(archive, [source.key], ids)
-        self._states = {identity: state for identity, state in states.items() if state.machine == machine}
+        self._machine, self._read_from = machine, checkpoints.logs_read(archive, source.key, machine, ids)
         self._fresh: dict[Identity, Comparison] = {}
 
     def sessions(self, identity: Identity, copies: list[Listing]) -> dict[Identity, list[Listing]]:
         """Divides the copies among the session and its forks. A copy that another has outgrown is dropped."""
-        state, known = self._states.get(identity), self._known.get(identity)
-        every_copy = self._read_elsewhere(state) + copies if state else copies
+        read_from, known = self._read_from.get((identity.scope, identity.native_id)), self._known.get(identity)
+        every_copy = self._read_elsewhere(identity, read_from) + copies
         if not known and len(every_copy) == 1:
             return {identity: copies}
         rivals: defaultdict[tuple[int, str], list[Listing]] = defaultdict(list)
@@ -61,7 +59,7 @@ class CopyComparer:
         if not known or known.stamp != stamp:
             verdicts = dict(known.verdicts) if known else {}
             for each in rivals.values():
-                verdicts |= self._compare(each, _parts_before(each[0], copies), verdicts, state and state.file_path)
+                verdicts |= self._compare(each, _parts_before(each[0], copies), verdicts, read_from)
             known = self._fresh[identity] = Comparison(stamp, verdicts)
         return _by_session(identity, copies, known.verdicts)
 
@@ -74,11 +72,12 @@ class CopyComparer:
         surveyed = self._logs.get(copy.log.path)
         return copy.log.path, copy.revision or (surveyed and surveyed.stamp.digest)
 
-    def _read_elsewhere(self, state: ImportState) -> list[Listing]:
+    def _read_elsewhere(self, identity: Identity, path: str | None) -> list[Listing]:
         """The logs that the session was read from, if they lie outside the folders of this survey."""
-        if state.machine or state.file_path in self._logs or not os.path.exists(state.file_path):
+        if self._machine or not path or path in self._logs or not os.path.exists(path):
             return []
-        return [part for part in checkpoints.parts_of(self._archive, state.pk) if part.log.path not in self._logs]
+        parts = checkpoints.parts_of(self._archive, pk) if (pk := find_session(self._archive, identity)) else []
+        return [part for part in parts if part.log.path not in self._logs]
 
     def _compare(
         self, rivals: list[Listing], before: list[Listing], earlier: dict[str, Verdict], stored_path: str | None

@@ -13,6 +13,7 @@ from chronicle.ingest.survey.other_home import OtherHome
 from chronicle.ingest.survey.stamps import Stamp, stamp_of
 from chronicle.model.events import fingerprint
 from chronicle.model.machines import HERE
+from chronicle.model.naming import one_line
 from chronicle.model.rows import Report
 from chronicle.sources.base import Listing, Log, Source
 from chronicle.sources.kit.homes import is_other_home, refuse_outside
@@ -129,9 +130,14 @@ def _scan(source: Source, log: Log, key: int, exclusions: Exclusions) -> Scan:
     try:
         # The round trip checks the types, since a plug-in's listing may hold a wrong one.
         listings = msgspec.msgpack.decode(msgspec.msgpack.encode(list(source.scan(log))), type=list[Listing])
-        listings = [exclusions.without_titles(source, each) for each in listings]
+        listings = [exclusions.without_titles(source, _with_shown_label(each)) for each in listings]
         listings = [msgspec.structs.replace(each, log=SCANNED_LOG) if each.log == log else each for each in listings]
         return Scan(key, None, msgspec.msgpack.encode(listings))
     except Exception as error:  # noqa: BLE001  One log's fault must not stop the survey.
         # A database can fail for lack of room for its snapshot, so its failure is not cached.
         return Scan(0 if log.database else key, cause_of(error), msgspec.msgpack.encode([]))
+
+
+def _with_shown_label(listing: Listing) -> Listing:
+    """Every sync reads all scans, so they hold no more of a label than is ever shown."""
+    return msgspec.structs.replace(listing, label=listing.label and one_line(listing.label))

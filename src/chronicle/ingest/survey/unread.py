@@ -42,9 +42,9 @@ def unread_data(
     # A folder that the user once imported from may hold anything, so only the tool's own are checked.
     own = _own_folders(source, home) if visited or logs else ()
     files = [
-        os.path.join(folder, name)
+        inside + name
         for folder, names in visited
-        if (folder + os.sep).startswith(own)
+        if (inside := os.path.join(folder, "")).startswith(own)
         for name in names
         if name.endswith(SUFFIXES)
     ]

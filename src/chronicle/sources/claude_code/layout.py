@@ -15,6 +15,7 @@ AGENT = "agent-"
 DOUBTFUL = "doubtful"
 LONGEST_SLUG = 200
 
+_SIDE_LOG = os.path.join("subagents", "model-calls", "calls.jsonl.record")
 _SLUG = re.compile(r"-[A-Za-z0-9-]*|[A-Za-z]--[A-Za-z0-9-]*")
 _LOG_NAME = re.compile(r"(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|agent-[0-9a-f]{7,})\.jsonl")
 _NO_LOGS = frozenset({".git", "node_modules", "memory", "tool-results", "file-history"})
@@ -49,7 +50,7 @@ class TranscriptPath(NamedTuple):
 
     @property
     def side_log(self) -> str:
-        return os.path.join(self.project, self.id, "subagents", "model-calls", "calls.jsonl.record")
+        return os.path.join(self.project, self.id, _SIDE_LOG)
 
     @property
     def backups(self) -> str:

@@ -77,15 +77,14 @@ def find(folder: Path) -> Iterator[Log]:
 
     A log that has been given another name may be any thread, so it depends on the whole index.
     """
-    cached_home_of, titles = cache(home_of), cache(_titles)
+    index_of, titles = cache(lambda parent: os.path.join(home_of(parent), INDEX)), cache(_titles)
     for path, name in _rollouts(folder):
-        home = cached_home_of(parent := os.path.dirname(path))
-        index = os.path.join(home, INDEX)
+        index = index_of(parent := os.path.dirname(path))
         if title := titles(index).get(name.thread):
             yield Log(path, context={"title": title})
         elif name.is_rollout:
             yield Log(path, () if re.fullmatch(_ID, name.thread) else (index,))
-        elif home != parent or _DATED.fullmatch(parent.removeprefix(str(folder))):
+        elif home_of(parent) != parent or _DATED.fullmatch(parent.removeprefix(str(folder))):
             yield Log(path, (index,))
 
 

@@ -108,7 +108,8 @@ def files_under(folder: Path, *suffixes: str, skip: Callable[[str], bool] | None
         folders[:] = [name for name in folders if not (skip and skip(name))]
         if may_list := _may_list.get():
             names = may_list(parent, names)
-        yield from (os.path.join(parent, name) for name in names if name.endswith(suffixes))
+        inside = os.path.join(parent, "")
+        yield from (inside + name for name in names if name.endswith(suffixes))
 
 
 def _stays_inside(folder: str | Path) -> bool:
