@@ -57,18 +57,16 @@ def sessions_in(
         listings[Identity(source.key, listing.scope, listing.id)].append(listing)
     if not listings:
         return
-    machine = home.machine if home else HERE
-    comparer = CopyComparer(archive, source, logs, ids, machine)
+    comparer = CopyComparer(archive, source, logs, ids, home.machine if home else HERE)
     for logged, copies in listings.items():
         for identity, own in comparer.sessions(logged, copies).items():
-            yield FoundSession(identity, *_as_read(source, own, logs), machine, home)
+            yield _session(source, identity, own, logs, home)
     comparer.save()
 
 
-def _as_read(
-    source: Source, copies: list[Listing], logs: Mapping[str, SurveyedLog]
-) -> tuple[list[Listing], int, str, int]:
-    """Chooses the parts to read, and gives their stamp, the time of the last write and their size."""
+def _session(
+    source: Source, identity: Identity, copies: list[Listing], logs: Mapping[str, SurveyedLog], home: OtherHome | None
+) -> FoundSession:
     stamps = {copy.log.path: logs[copy.log.path].stamp for copy in copies}
 
     def written(listing: Listing) -> str:
@@ -76,4 +74,5 @@ def _as_read(
 
     parts = parts_to_read(copies, written) if len(copies) > 1 else copies
     size = sum(0 if part.log.database else stamps[part.log.path].size for part in parts)
-    return parts, session_stamp(source, parts, stamps), max(map(written, parts)), size
+    stamp, written_at = session_stamp(source, parts, stamps), max(map(written, parts))
+    return FoundSession(identity, parts, stamp, written_at, size, home.machine if home else HERE, home)
